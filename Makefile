@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install run test lint lock
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml requirements.lock package-lock.json hatch_build.py
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[postgresql,mysql,dev]'
+	touch $@
+
+run: install
+	$(BIN)/jobyard serve $(ARGS)
+
+test: install
+	$(BIN)/pytest $(ARGS)
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run
+
+# Needs uv.
+lock:
+	uv pip compile --quiet --all-extras --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.lock
+	npm install --package-lock-only

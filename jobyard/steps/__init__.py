@@ -1,0 +1,1 @@
+"""The job language: step types, macros and the interpreter. Nothing here imports Django."""

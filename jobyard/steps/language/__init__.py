@@ -1,0 +1,1 @@
+"""Macros and expressions: how values get into the fields of a step."""
