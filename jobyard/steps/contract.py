@@ -29,6 +29,11 @@ class Outputs(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
 
 
+class LoopOutputs(Outputs):
+    iterations: int
+    """How many passes were started."""
+
+
 class Compiled(Protocol):
     """A parsed field."""
 
@@ -53,6 +58,11 @@ class Syntax:
 @dataclass(frozen=True)
 class Fixed:
     """Marks a field that takes no macros."""
+
+
+@dataclass(frozen=True)
+class AnyValue:
+    """Marks a field that holds a value of any type: text, unless it is written `=%{...}`."""
 
 
 @dataclass(frozen=True)
@@ -153,7 +163,8 @@ def step(
     def declare(run: Callable[[Any, Any], Any]) -> StepType:
         hints = get_type_hints(run)
         returned = hints["return"]
-        outputs = returned if isinstance(returned, type) and issubclass(returned, Outputs) else None
+        declared = returned if isinstance(returned, type) and issubclass(returned, Outputs) else None
+        outputs = LoopOutputs if loops else declared
         description = inspect.getdoc(run) or ""
         return StepType(
             key, title, category, icon, description, hints["inputs"], outputs, run,

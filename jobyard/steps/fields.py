@@ -56,5 +56,6 @@ def as_list(value: Any) -> Any:
 Duration = Annotated[float, BeforeValidator(seconds, json_schema_input_type=float | str)]
 Identifier = Annotated[str, AfterValidator(_check_identifier), Fixed()]
 ItemName = Annotated[
-    Identifier, Field(alias="as", title="Item name", description="What the steps inside call the current item.")
+    Identifier,
+    Field(alias="as", title="Item name", description="What the steps inside call the current item."),
 ]
