@@ -4,7 +4,7 @@ No message here quotes the URL, as it may hold a password.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import parse_qsl, unquote
 
 from jobyard.steps import network
@@ -40,7 +40,9 @@ _PASSWORD_INSIDE = (
     "The URL holds a password, and URLs are stored in the clear. "
     "Take it out of the URL and put it in the password field."
 )
-_MALFORMED = "Write the URL as postgresql://user@host/database, mysql://user@host/database or sqlite:////path."
+_MALFORMED = (
+    "Write the URL as postgresql://user@host/database, mysql://user@host/database or sqlite:////path."
+)
 _DEFAULT_TIMEOUT_SECONDS = 30
 
 
@@ -49,6 +51,9 @@ class Server:
     host: str  # a name, an address, a socket's path, or empty for the driver's default
     port: int | None
     address: str = ""  # PostgreSQL's hostaddr: connected to in place of the host
+
+    def is_socket(self) -> bool:
+        return not self.address and (not self.host or _is_socket(self.host))
 
     def is_local(self) -> bool:
         return _is_socket(self.host) or network.is_local_host(self.address or self.host)
@@ -101,10 +106,13 @@ def parse_url(text: str) -> DatabaseUrl:
     hosts = unquote(parts["hosts"])
     user, database = unquote(user), unquote(database)
     if backend == "postgresql":
-        hosts = ",".join(value for name, value in pairs if name == "host") or hosts
-        options.pop("host", None)
+        default_port = None
+        if options.pop("host", None) is not None:
+            default_port = _port(hosts.rpartition(":")[2]) if re.search(r":\d+$", hosts) else None
+            hosts = ",".join(value for name, value in pairs if name == "host")
         user, database = options.pop("user", user), options.pop("dbname", database)
         servers = _postgresql_servers(hosts, options.pop("port", ""), options.pop("hostaddr", ""))
+        servers = tuple(replace(server, port=server.port or default_port) for server in servers)
     else:
         servers = (_server(hosts),)
     if backend == "sqlite" and (hosts or user or options.keys() - {"timeout"}):
