@@ -1,8 +1,8 @@
 """Runs a script on the worker."""
 
+import re
 import shlex
 import signal
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, SkipValidation
@@ -11,17 +11,35 @@ from jobyard.steps.context import Context
 from jobyard.steps.contract import Fixed, Inputs, Multiline, Outputs, Syntax, step
 from jobyard.steps.errors import StepError
 from jobyard.steps.fields import as_list
-from jobyard.steps.language.shell import DEFAULT_INTERPRETER, Script, compile_script, is_shell
+from jobyard.steps.language.paths import FilePath, host_path
+from jobyard.steps.language.shell import DEFAULT_INTERPRETER, compile_script, shell_of
+from jobyard.steps.language.shell_references import NEVER_SET, PREFIX, Script, for_environment
+from jobyard.steps.processes import marker
 from jobyard.steps.processes.account import find_account
-from jobyard.steps.processes.command import Command, Ended, run_command
+from jobyard.steps.processes.command import RUN_ID_VARIABLE, Command, Ended, run_command
 from jobyard.steps.processes.launch import script_arguments, starting_directory
 from jobyard.steps.values import to_text
+
+_OWN_VARIABLES = (RUN_ID_VARIABLE, marker.VARIABLE, PREFIX, NEVER_SET)
 
 
 def _check_interpreter(text: str) -> str:
     if not shlex.split(text) or "\0" in text:
         raise ValueError(f"Name a program and its options, such as {DEFAULT_INTERPRETER}.")
     return text
+
+
+def _check_environment(variables: dict[str, str]) -> dict[str, str]:
+    for name, text in variables.items():
+        if not re.fullmatch(r"[A-Za-z_]\w{0,199}", name, re.ASCII):
+            raise ValueError(f"'{name[:200]}' is not a name. Use letters, digits and _, with no digit first.")
+        if name.startswith(_OWN_VARIABLES):
+            raise ValueError(f"Jobyard sets {name} itself.")
+        try:
+            for_environment(text)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+    return variables
 
 
 Text = Annotated[str, BeforeValidator(to_text)]
@@ -33,11 +51,11 @@ class ShellInputs(Inputs):
     """The script. A value put into it is always one word, and never code."""
     interpreter: Annotated[str, AfterValidator(_check_interpreter), Fixed()] = DEFAULT_INTERPRETER
     """The program that runs the script, with its options, such as `/bin/bash -eo pipefail`."""
-    directory: str = ""
+    directory: FilePath = ""
     """Where the script starts. If empty, in the OS user's home."""
-    environment: dict[str, Text] = Field(default_factory=dict)
+    environment: Annotated[dict[str, Text], AfterValidator(_check_environment)] = Field(default_factory=dict)
     """Environment variables for the script."""
-    stdin: Annotated[Text, Multiline()] = ""
+    stdin: Annotated[str, Multiline()] = ""
     """Text for the script's standard input. Large values go here."""
     substitute: Annotated[bool, Fixed()] = True
     """Whether macros in the script are filled in. If not, it runs exactly as written."""
@@ -61,10 +79,12 @@ def shell(inputs: ShellInputs, context: Context) -> ShellOutputs:
     """Runs a script on the worker. Its output goes to the log as it is printed."""
     script: Script = context.render("command")
     account = find_account(context.host.run_as)
-    wanted = account.home / Path(inputs.directory) if inputs.directory else None
+    # Here ~ is the home of whoever runs the script, who need not be the worker's user.
+    written = re.sub(r"^~(?=/|$)", lambda _: str(account.home), inputs.directory)
+    wanted = host_path(written, context.host) if written else None
     directory = starting_directory(wanted, account)
     environment = {name: text.encode() for name, text in inputs.environment.items()} | script.values
-    with script_arguments(script.text.encode(), account, is_shell=is_shell(inputs.interpreter)) as rest:
+    with script_arguments(script.text.encode(), account, is_shell=bool(shell_of(inputs.interpreter))) as rest:
         arguments = [*shlex.split(inputs.interpreter), *rest]
         ended = run_command(
             Command(arguments, account, directory, environment, inputs.stdin.encode()), context

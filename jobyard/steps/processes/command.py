@@ -16,6 +16,7 @@ from jobyard.steps.processes.family import PAUSE_SECONDS, Family
 from jobyard.steps.processes.pipes import Pipes
 from jobyard.steps.processes.streams import Stream
 
+RUN_ID_VARIABLE = "JOBYARD_RUN_ID"
 GRACE_SECONDS = 5.0
 _BUSY_TICK_SECONDS = 0.02
 _IDLE_TICK_SECONDS = 0.2
@@ -60,7 +61,7 @@ def run_command(command: Command, context: Context) -> Ended:
 
 
 def _spawn(command: Command, mark: str, run_id: int) -> subprocess.Popen[bytes]:
-    own = {"JOBYARD_RUN_ID": str(run_id), marker.VARIABLE: mark}
+    own = {RUN_ID_VARIABLE: str(run_id), marker.VARIABLE: mark}
     environment: dict[str, str | bytes] = {**command.account.environment(), **command.environment, **own}
     try:
         return subprocess.Popen(
