@@ -30,6 +30,11 @@ class DatabaseServer:
     user: str = USER
     password: str = PASSWORD
 
+    @property
+    def certificate(self):
+        """Self-signed, for the name db.test."""
+        return self.directory / "certificate"
+
     def url(self, database, host="127.0.0.1"):
         """Without the password."""
         return f"{self.scheme}://{self.user}@{host}:{self.port}/{database}"
@@ -67,6 +72,7 @@ def postgresql_server():
         _finish(start([initdb, data, f"--username={USER}", "--pwfile=password", *options]), directory)
         server = DatabaseServer("postgresql", _free_port(), directory)
         settings = ["--listen_addresses=127.0.0.1", "--timezone=UTC", "--shared_buffers=32MB"]
+        settings += ["--ssl=on", f"--ssl_cert_file={server.certificate}", f"--ssl_key_file={directory}/key"]
         process = start([postgres, "-D", data, "-p", str(server.port), "-k", directory, "-F", *settings])
         with _serving(server, process, psycopg.OperationalError, signal.SIGINT):
             yield server
@@ -87,6 +93,7 @@ def mariadb_server():
         server = DatabaseServer("mysql", _free_port(), directory)
         options += [f"--port={server.port}", "--bind-address=127.0.0.1", f"--socket={directory}/socket"]
         options += [f"--init-file={directory}/users.sql", "--character-set-server=utf8mb4"]
+        options += [f"--ssl-cert={server.certificate}", f"--ssl-key={directory}/key"]
         process = start([mariadbd, *options, "--skip-name-resolve", "--innodb-flush-log-at-trx-commit=0"])
         with _serving(server, process, pymysql.OperationalError, signal.SIGTERM):
             yield server
@@ -102,7 +109,11 @@ def _workplace():
             os.chown(name, nobody.pw_uid, nobody.pw_gid)
             account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
         options = {"cwd": name, "env": {"PATH": os.defpath, "HOME": name, "TMPDIR": name}, **account}
-        yield Path(name), functools.partial(subprocess.Popen, stdout=log, stderr=log, **options)
+        start = functools.partial(subprocess.Popen, stdout=log, stderr=log, **options)
+        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out certificate"
+        names = ["-subj", "/CN=db.test", "-addext", "subjectAltName=DNS:db.test"]
+        _finish(start([require("openssl"), *request.split(), *names]), Path(name))
+        yield Path(name), start
 
 
 def _finish(process, directory):

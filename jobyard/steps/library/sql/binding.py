@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from jobyard.steps.errors import MacroError
-from jobyard.steps.language.macros import Macro
+from jobyard.steps.language.macros import Macro, as_text
 from jobyard.steps.library.sql.splitting import is_code, main_verb, outer_keys, split_statements
 from jobyard.steps.library.sql.template import Block
 from jobyard.steps.library.sql.tokens import HOLE, Grammar, Kind, Token
@@ -141,8 +141,6 @@ class _Binder:
 
     def _evaluate(self, macro: Macro) -> Value:
         value = macro.evaluate(self._scope)
-        if isinstance(value, CutOff):
-            raise MacroError(value.reason)
         if macro.splice != "identifier":
             return value
         names = to_text(value).split(".")
@@ -159,7 +157,7 @@ class _Binder:
         backslashes = self._grammar.backslashes or prefix.upper() == "E"
         return QuotedText(
             "".join(
-                self._unescape(part, backslashes) if isinstance(part, str) else to_text(self._evaluate(part))
+                self._unescape(part, backslashes) if isinstance(part, str) else as_text(self._evaluate(part))
                 for part in self._source.parts(inside)
             )
         )

@@ -32,7 +32,7 @@ class MysqlSession(ServerSession):
         if path := self._options.get("unix_socket"):
             servers = [Server(path, None)]
         else:
-            servers = self.checked_servers() if self.url.servers[0].host else [Server("", None, "127.0.0.1")]
+            servers = self.checked_servers()
         for self._server in servers:
             try:
                 self._connection, self.wire = self._sign_in(self.url.timeout)
@@ -77,12 +77,15 @@ class MysqlSession(ServerSession):
         import pymysql
 
         with self.wire, contextlib.closing(self._connection):
-            if self._reading:
-                self.interrupt()
-            with contextlib.suppress(pymysql.Error):
-                self._cursor.close()
+            if self._connection.open:
+                with contextlib.suppress(pymysql.Error):
+                    if self._reading:
+                        self.interrupt()
+                    self._cursor.close()
             with contextlib.suppress(pymysql.Error):
                 self._connection.rollback()
+            if unread := self._cursor._result:
+                unread.unbuffered_active = False  # or the driver's finalizers read on from a lost connection
 
     def cancel(self) -> None:
         second, wire = self._sign_in(CANCEL_SECONDS)
@@ -112,8 +115,12 @@ class MysqlSession(ServerSession):
             cursorclass=SSCursor,
             autocommit=True,
             defer_connect=True,
-            **self._tls,
+            **(self._tls or {"ssl_disabled": True}),
         )
+        if not self._tls:
+            # TLS if the server offers it. The driver does the same, but first spends 40 ms loading
+            # authorities that it will not consult.
+            connection.ssl, connection.ctx = True, _unchecked_tls()
         with contextlib.ExitStack() as on_failure:
             wire = on_failure.enter_context(_dial(self._server, timeout))
             with _cut_after(wire, timeout):  # the driver's own timeout does not cover the handshake
@@ -123,8 +130,10 @@ class MysqlSession(ServerSession):
 
 
 def _dial(server: Server, timeout: int) -> socket.socket:
-    if server.address:
-        wire = socket.create_connection((server.address, server.port or _DEFAULT_PORT), timeout)
+    if server.address or not server.host:
+        wire = socket.create_connection(
+            (server.address or "localhost", server.port or _DEFAULT_PORT), timeout
+        )
         wire.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         wire.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         return wire
@@ -166,7 +175,7 @@ def _tls_options(options: dict[str, str]) -> dict[str, Any]:
     identity = is_set("ssl_verify_identity", is_set("ssl_check_hostname", has_authority))
     verify = identity or is_set("ssl_verify_cert", has_authority)
     if not any(name.startswith("ssl_") for name in options):
-        return {}  # encrypted if the server offers it
+        return {}
     context = ssl.create_default_context(cafile=options.get("ssl_ca"), capath=options.get("ssl_capath"))
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # the certificates that MySQL makes for itself fail it
     context.check_hostname = identity
@@ -176,6 +185,13 @@ def _tls_options(options: dict[str, str]) -> dict[str, Any]:
     if "ssl_cipher" in options:
         context.set_ciphers(options["ssl_cipher"])
     return {"ssl": context}
+
+
+def _unchecked_tls() -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False
+    context.verify_mode = ssl.CERT_NONE
+    return context
 
 
 def _conversions() -> dict[Any, Any]:

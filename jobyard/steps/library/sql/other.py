@@ -26,6 +26,7 @@ class OtherSession(Session):
         engine = self.engine(self.url.servers[0], database, self.url.options)
         self._dialect = engine.dialect
         self._connection = engine.raw_connection()
+        self._driver: Any = self._connection.dbapi_connection
         self._cursor = self._connection.cursor()
         self._began = False
 
@@ -35,7 +36,7 @@ class OtherSession(Session):
 
     def execute(self, statement: Statement) -> Iterator[Rows]:
         if not self._began:
-            self._dialect.set_isolation_level(self._connection, "AUTOCOMMIT")
+            self._dialect.set_isolation_level(self._driver, "AUTOCOMMIT")
         cursor, style = self._cursor, self._dialect.paramstyle
         values = tuple(str(value) if isinstance(value, str) else flat(value) for value in statement.values)
         if values:
@@ -67,8 +68,7 @@ class OtherSession(Session):
 
     def cancel(self) -> None:
         """The DB-API has no way to do this. Without one of these, the statement runs to its end."""
-        driver = self._connection.driver_connection
-        for owner, name in ((self._cursor, "cancel"), (driver, "cancel"), (driver, "interrupt")):
+        for owner, name in ((self._cursor, "cancel"), (self._driver, "cancel"), (self._driver, "interrupt")):
             if method := getattr(owner, name, None):
                 method()
                 return
@@ -80,7 +80,7 @@ class OtherSession(Session):
         return preparer.quote(name).replace("%%", "%") if doubles else preparer.quote(name)
 
     def describe(self, error: Exception) -> str:
-        return str(getattr(error, "orig", None) or error)
+        return str(getattr(error, "orig", None) or error) or f"Its driver raised {type(error).__name__}."
 
 
 def as_value(item: Any) -> Value:

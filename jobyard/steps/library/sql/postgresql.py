@@ -73,7 +73,7 @@ class PostgresqlSession(ServerSession):
         text = statement.with_placeholders("${}").encode()
         oids = self._settle_types(text, statement.values)
         parameters = [
-            types.dump(value, self._underlying_type(oid) if oid >= types.FIRST_CUSTOM_OID else oid)
+            types.dump(value, self._underlying_type(oid))
             for value, oid in zip(statement.values, oids, strict=True)
         ]
         self.check_interrupted()
@@ -149,7 +149,7 @@ class PostgresqlSession(ServerSession):
         return oids != before
 
     def _describe_types(self, text: bytes, oids: list[int]) -> list[int]:
-        with self._savepoint() if oids and self.in_transaction() else contextlib.nullcontext():
+        with self._trial() if oids or not self.in_transaction() else contextlib.nullcontext():
             self._libpq.send_prepare(b"", text, oids)
             list(self._results())
             self._libpq.send_describe_prepared(b"")
@@ -160,17 +160,15 @@ class PostgresqlSession(ServerSession):
         return [described.param_type(position) for position in range(min(len(oids), described.nparams))]
 
     @contextlib.contextmanager
-    def _savepoint(self) -> Iterator[None]:
-        self._run("SAVEPOINT jobyard_types")
+    def _trial(self) -> Iterator[None]:
+        """An error inside leaves the block's transaction alive, and a pooler keeps us on one server."""
+        nested = self.in_transaction()
+        self._run("SAVEPOINT jobyard_types" if nested else "BEGIN")
         try:
             yield
-        except Exception:
-            if self.in_transaction():
-                self._run("ROLLBACK TO jobyard_types")
-            raise
         finally:
             if self.in_transaction():
-                self._run("RELEASE jobyard_types")
+                self._run("ROLLBACK TO jobyard_types; RELEASE jobyard_types" if nested else "ROLLBACK")
 
     def _underlying_type(self, oid: int) -> int:
         while oid >= types.FIRST_CUSTOM_OID and (base := self._catalogue(oid)[0]):

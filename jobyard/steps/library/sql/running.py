@@ -99,8 +99,7 @@ class _KeptRows:
         names_size = sum(len(encode(name)) for name in self._names)
         size = 0
         while size <= _ROWS_BYTES:
-            # Rows may be huge, so a batch grows only while those so far were small.
-            batch = list(itertools.islice(result.rows, min(self.count + 1, 256 if size < 2**20 else 16)))
+            batch = list(itertools.islice(result.rows, 32))
             if not batch:
                 return
             self.count += len(batch)

@@ -32,7 +32,12 @@ class SqliteSession(Session):
                 raise StepError(f"The directory {path.parent} does not exist.")
             location = f"{path.as_uri()}?mode={'ro' if self.read_only else 'rwc'}"
         self._connection = sqlite3.connect(
-            location, uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            location,
+            uri=True,
+            timeout=_BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=0,  # the authorizer is not asked about a cached one
         )
         self._cursor = self._connection.cursor()
         self._connection.set_authorizer(self._authorize)
@@ -46,9 +51,7 @@ class SqliteSession(Session):
 
     def execute(self, statement: Statement) -> Iterator[Rows]:
         values = list(map(_storable, statement.values))
-        target = tuple(key for key in statement.opening if key != "DATABASE")[:3]
-        attaches = values and target in (("ATTACH", Kind.HOLE, "AS"), ("ATTACH", Kind.STRING, "AS"))
-        self._bound_file = to_text(values[0]) if attaches and "\0" not in to_text(values[0]) else None
+        self._bound_file = _attached_file(statement)
         self._run(statement.with_placeholders("?"), values)
         if self._cursor.description:
             yield Rows([column[0] for column in self._cursor.description], self._cursor)
@@ -103,6 +106,14 @@ class SqliteSession(Session):
             raise StepError("Give the file's path as one string or one macro, not as an expression or a URI.")
         if name not in _MEMORY:
             host_path(str(Path(name).absolute()), self.host)
+
+
+def _attached_file(statement: Statement) -> str | None:
+    """The name in ATTACH ... AS, if it is one bound text."""
+    match [key for key in statement.opening if key != "DATABASE"], statement.values:
+        case ["ATTACH", Kind.HOLE | Kind.STRING, "AS", *_], [str(name), *_] if "\0" not in name:
+            return name
+    return None
 
 
 def _storable(value: Value) -> Value:

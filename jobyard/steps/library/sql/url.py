@@ -105,14 +105,14 @@ def parse_url(text: str) -> DatabaseUrl:
     options = dict(pairs)
     hosts = unquote(parts["hosts"])
     user, database = unquote(user), unquote(database)
-    if backend == "postgresql":
-        default_port = None
-        if options.pop("host", None) is not None:
-            default_port = _port(hosts.rpartition(":")[2]) if re.search(r":\d+$", hosts) else None
-            hosts = ",".join(value for name, value in pairs if name == "host")
+    if backend in ("postgresql", "mysql"):
+        # Options take the place of the URL's own parts.
+        own_port = re.search(r":(\d+)$", hosts) if options.pop("host", None) is not None else None
+        hosts = ",".join([value for name, value in pairs if name == "host"] or [hosts])
         user, database = options.pop("user", user), options.pop("dbname", database)
-        servers = _postgresql_servers(hosts, options.pop("port", ""), options.pop("hostaddr", ""))
-        servers = tuple(replace(server, port=server.port or default_port) for server in servers)
+        servers = _servers(hosts, options.pop("port", ""), options.pop("hostaddr", ""))
+        if own_port:
+            servers = tuple(replace(server, port=server.port or _port(own_port[1])) for server in servers)
     else:
         servers = (_server(hosts),)
     if backend == "sqlite" and (hosts or user or options.keys() - {"timeout"}):
@@ -125,7 +125,7 @@ def parse_url(text: str) -> DatabaseUrl:
     return DatabaseUrl(backend, driver, user, servers, database, options, seconds)
 
 
-def _postgresql_servers(hosts: str, ports: str, addresses: str) -> tuple[Server, ...]:
+def _servers(hosts: str, ports: str, addresses: str) -> tuple[Server, ...]:
     columns = [hosts.split(","), ports.split(","), addresses.split(",")]
     count = max(map(len, columns))
     if any(len(column) not in (1, count) for column in columns):
