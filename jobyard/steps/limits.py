@@ -8,6 +8,7 @@ RETRIES = 99
 FIELD_CHARACTERS = MIB
 EXPRESSION_CHARACTERS = 4_000
 VALUE_BYTES = 16 * MIB  # one value, or one step's whole result
+PARAMETER_BYTES = MIB  # all of a run's parameters, and likewise its outputs
 VALUE_NESTING = 64
 CAPTURED_OUTPUT_BYTES = 4 * MIB  # each of a command's stdout and stderr
 LOOP_ITEMS = 100_000_000

@@ -15,14 +15,23 @@ class _Visible:
     items: frozenset[str] = frozenset()
 
 
-def variables_read(program: Program, variables: Collection[str], *, strict: bool = True) -> set[str]:
-    """The case-folded names, among `variables`, that the program reads. Strictly, it refuses unknown names."""
+def names_mentioned(program: Program) -> frozenset[str]:
+    """Every folded name that could be a variable."""
+    fields = (uses for step in flatten(program.steps) for _, uses in _fields(step))
+    uses = Uses.of([*fields, *(output.uses for output in program.outputs.values())])
+    return frozenset(
+        map(str.casefold, (*uses.variables, *uses.shell_names, *(name for name, _ in uses.names)))
+    )
+
+
+def variables_read(program: Program, variables: Collection[str]) -> set[str]:
+    """The folded names, among `variables`, that the program reads. Refuses any name that is unknown."""
     checker = _Checker(program, variables)
     visible = _Visible()
     checker.sequence(program.steps, visible)
     for name, compiled in program.outputs.items():
         checker.check(("outputs", name), compiled.uses, visible)
-    if strict and checker.problems:
+    if checker.problems:
         raise Invalid(checker.problems)
     return checker.read
 

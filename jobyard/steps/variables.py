@@ -25,26 +25,33 @@ class Definition:
             yield from (name for name, _ in self.formula.uses.names | self.formula.uses.steps)
 
 
-def needed(names: Iterable[str], definitions: Mapping[str, Definition], *, strict: bool = True) -> list[str]:
-    """The keys of `names` and of all that they refer to, each after those that it needs."""
-    graph: dict[str, list[str]] = {}
-    pending = list(names)
+def reachable(keys: Iterable[str], definitions: Mapping[str, Definition]) -> set[str]:
+    """The folded names given, and all that they refer to in turn, whether defined or not."""
+    found: set[str] = set()
+    pending = list(keys)
     while pending:
         key = pending.pop()
-        if key in graph:
-            continue
-        graph[key] = []
-        for name in definitions[key].reads():
-            if name.casefold() in definitions:
-                graph[key].append(name.casefold())
-            elif strict:
+        if key not in found:
+            found.add(key)
+            pending += (name.casefold() for name in definitions[key].reads()) if key in definitions else ()
+    return found
+
+
+def needed(keys: Iterable[str], definitions: Mapping[str, Definition]) -> list[str]:
+    """The given variables and all that they refer to, each after those that it needs."""
+    used = {key: definitions[key] for key in sorted(reachable(keys, definitions)) if key in definitions}
+    for definition in used.values():
+        for name in definition.reads():
+            if name.casefold() not in definitions:
                 hint = suggestion(name, (known.name for known in definitions.values()))
                 raise MacroError(
-                    f"Variable '{definitions[key].name}' refers to '{name}', which is no variable.{hint}"
+                    f"Variable '{definition.name}' refers to '{name}', which is no variable.{hint}"
                 )
-        pending += graph[key]
-    if not strict:
-        return list(graph)
+    return check_no_circle(used)
+
+
+def check_no_circle(definitions: Mapping[str, Definition]) -> list[str]:
+    graph = {key: [name.casefold() for name in item.reads()] for key, item in definitions.items()}
     try:
         return list(TopologicalSorter(graph).static_order())
     except CycleError as error:

@@ -9,7 +9,7 @@ from jobyard.steps.errors import StepError
 from jobyard.steps.interpreter.frame import Frame
 from jobyard.steps.interpreter.journal import Checkpoint, Entry, Journal
 from jobyard.steps.interpreter.server import Server
-from jobyard.steps.interpreter.signals import Parked, Stop
+from jobyard.steps.interpreter.signals import CANCELLED, Parked, Stop
 from jobyard.steps.language.scope import Scope
 from jobyard.steps.masking import Masker
 from jobyard.steps.program import CompiledStep
@@ -33,14 +33,14 @@ class Execution:
     def tick(self, frame: Frame) -> None:
         self.journal.flush_if_due()
         if self.server.cancel_requests > frame.cancels_ignored:
-            raise Stop("cancelled", "The run was cancelled.")
+            raise Stop("cancelled", CANCELLED)
         if time.time() >= frame.deadline:
             raise Stop("failed", *frame.overdue)
 
     def between_steps(self, frame: Frame) -> None:
         self.tick(frame)
         if self.server.stopping:
-            raise Parked(time.time(), "the server to start again")
+            raise Parked(time.time(), "the server to start again", frame.cancels_ignored)
 
     def sleep_until(self, when: float, reason: str, entry: Entry, frame: Frame) -> None:
         """Leaves the entry `waiting` if it had to wait."""
@@ -51,7 +51,7 @@ class Execution:
                 self.journal.changed(entry)
             wake = min(when, frame.deadline)
             if wake - now > LONGEST_SLEEP:
-                raise Parked(wake, reason)
+                raise Parked(wake, reason, frame.cancels_ignored)
             time.sleep(max(0, min(wake - now, 0.02)))
             self.tick(frame)
 
@@ -128,6 +128,6 @@ class _LogStream:
         self._journal.write_log(self._masked.close())
 
 
-def check_size(value: Value, what: str) -> None:
-    if len(encode(value)) > limits.VALUE_BYTES:
-        raise StepError(f"{what} is larger than {limits.VALUE_BYTES // limits.MIB} MiB.")
+def check_size(value: Value, what: str, limit: int = limits.VALUE_BYTES) -> None:
+    if len(encode(value)) > limit:
+        raise StepError(f"{what} is larger than {limit // limits.MIB} MiB.")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from jobyard.steps import limits
 from jobyard.steps.errors import StepError
 from jobyard.steps.interpreter.attempts import StepRunner
 from jobyard.steps.interpreter.execution import Execution, check_size
@@ -21,6 +22,7 @@ class Outcome:
     outputs: dict[str, Value] = field(default_factory=dict)
     wake_at: float | None = None
     waiting_for: str = ""
+    cancels_ignored: int = 0  # by the steps that it is parked in
 
 
 def interpret(program: Program, execution: Execution) -> Outcome:
@@ -29,7 +31,9 @@ def interpret(program: Program, execution: Execution) -> Outcome:
     try:
         StepRunner(execution).run_sequence(program.steps, Frame())
     except Parked as parked:
-        return Outcome("waiting", wake_at=parked.until, waiting_for=parked.reason)
+        return Outcome(
+            "waiting", wake_at=parked.until, waiting_for=parked.reason, cancels_ignored=parked.cancels_ignored
+        )
     except Stop as stop:
         if stop.kind in FAILURES:
             blame = f"Step '{stop.step}': " if stop.step and stop.kind != "cancelled" else ""
@@ -46,7 +50,7 @@ def _conclude(program: Program, execution: Execution, left_early: bool) -> Outco
     for name, compiled in program.outputs.items():
         try:
             outputs[name] = compiled.render(execution.scope)
-            check_size(outputs, "The job's outputs")
+            check_size(outputs, "With it, the whole of the job's outputs", limits.PARAMETER_BYTES)
         except StepError as error:
             outputs.pop(name, None)
             message = execution.masker.text(f"Output '{name}' has no value: {error}")

@@ -30,8 +30,8 @@ def check_compatible(old: Program, new: Program, checkpoint: Checkpoint) -> None
         if before[step.key] != after.get(step.key):
             raise Invalid.at(
                 "revision",
-                f"Step '{entry.name}' has run, but in the latest revision it is renamed, moved, removed or of "
-                "another type. Restart on the original revision, or start a new run.",
+                f"Step '{entry.name}' has run, but in the latest revision it is renamed, moved, removed "
+                "or of another type. Restart on the original revision, or start a new run.",
             )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 FAILURES = frozenset({"failed", "cancelled", "lost"})
+CANCELLED = "The run was cancelled."
 
 
 @dataclass(eq=False)
@@ -20,6 +21,7 @@ class Parked(BaseException):
 
     until: float
     reason: str
+    cancels_ignored: int
 
 
 class Abandoned(BaseException):

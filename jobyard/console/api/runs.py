@@ -1,0 +1,91 @@
+from django.http import StreamingHttpResponse
+from pydantic import Field
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from jobyard.console.api.base import Id, Page, View
+from jobyard.console.runs import logs
+from jobyard.console.runs.access import details_visible, get_run, visible_runs
+from jobyard.console.runs.cancelling import cancel_run
+from jobyard.console.runs.journal import attempts_of
+from jobyard.console.runs.models import Run, State
+from jobyard.console.runs.restarting import Restart, restart_run
+from jobyard.console.runs.showing import run_data, step_data
+from jobyard.console.runs.submitting import Submission, submit_run
+from jobyard.console.runs.waiting import Waiting
+from jobyard.console.tree import access
+from jobyard.steps.definition import Written
+
+
+def _shown(run: Run) -> dict[str, object]:
+    return run_data(run, details=details_visible(run))
+
+
+class RunFilter(Page):
+    target: str | None = None
+    parent: Id | None = None
+    state: State | None = None
+
+
+class Runs(View):
+    def get(self, request: Request) -> Response:
+        wanted = self.query(RunFilter)
+        runs = visible_runs(self.actor)
+        if wanted.target:
+            runs = runs.filter(node__in=list(access.named(wanted.target).values_list("pk", flat=True)))
+        if wanted.parent is not None:
+            runs = runs.filter(parent=wanted.parent)
+        if wanted.state:
+            runs = runs.filter(state=wanted.state)
+        return self.page(runs, "-id", wanted, _shown)
+
+    def post(self, request: Request) -> Response:
+        run, is_new = submit_run(self.actor, self.body(Submission), request.META.get("HTTP_IDEMPOTENCY_KEY"))
+        return Response(
+            run_data(run, details=access.may(self.actor, "logs", run.node)), 201 if is_new else 200
+        )
+
+
+class RunDetail(View):
+    def get(self, request: Request, run_id: int) -> Response:
+        self.query(Waiting)  # the waiting itself is done in front of this view, without a thread
+        return Response(_shown(get_run(self.actor, run_id)))
+
+
+class StepFilter(Page):
+    limit: int = Field(default=1000, ge=1, le=1000)
+    name: str | None = None
+
+
+class Steps(View):
+    def get(self, request: Request, run_id: int) -> Response:
+        wanted = self.query(StepFilter)
+        details = details_visible(get_run(self.actor, run_id))
+        attempts = (
+            attempts_of(run_id).filter(key=wanted.name.casefold()) if wanted.name else attempts_of(run_id)
+        )
+        return self.page(attempts, "number", wanted, lambda attempt: step_data(attempt, details=details))
+
+
+class LogQuery(Written):
+    offset: Id = 0
+
+
+class Log(View):
+    def get(self, request: Request, run_id: int) -> StreamingHttpResponse:
+        offset = self.query(LogQuery).offset
+        size = get_run(self.actor, run_id, "logs").log_size
+        headers = {"X-Next-Offset": str(max(size, offset))}
+        return StreamingHttpResponse(
+            logs.read(run_id, offset, size), content_type="text/plain; charset=utf-8", headers=headers
+        )
+
+
+class Cancel(View):
+    def post(self, request: Request, run_id: int) -> Response:
+        return Response(_shown(cancel_run(self.actor, run_id)))
+
+
+class RestartRun(View):
+    def post(self, request: Request, run_id: int) -> Response:
+        return Response(_shown(restart_run(self.actor, run_id, self.body(Restart))), 201)

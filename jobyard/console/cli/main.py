@@ -1,0 +1,16 @@
+"""The `jobyard` command. Django is loaded only by the commands that need it."""
+
+import click
+
+from jobyard.console.cli import accounts, serving
+
+
+@click.group()
+@click.version_option(package_name="jobyard")
+def main() -> None:
+    """Jobyard runs a company's batch work."""
+
+
+main.add_command(serving.serve)
+main.add_command(accounts.user)
+main.add_command(accounts.token)

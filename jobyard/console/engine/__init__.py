@@ -1,0 +1,1 @@
+"""Claiming, advancing and recovering runs, and the processes that do so."""

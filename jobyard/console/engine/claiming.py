@@ -1,0 +1,44 @@
+"""Taking the next run that is ready. Plain SQL, as every run and every idle worker passes through here."""
+
+from datetime import UTC, datetime
+
+from django.db.models import Min
+from django.utils import timezone
+
+from jobyard.console.database import execute, write_transaction
+from jobyard.console.runs import announcing
+from jobyard.console.runs.models import Run
+
+_ANY_READY = """
+    SELECT EXISTS (SELECT 1 FROM runs_run WHERE state = 'queued'),
+           EXISTS (SELECT 1 FROM runs_run WHERE wake_at <= %s)
+"""
+_WAKE = "UPDATE runs_run SET state = 'queued', wake_at = NULL, waiting_for = '' WHERE wake_at <= %s"
+_CLAIM = """
+    UPDATE runs_run
+    SET state = 'running', epoch = epoch + 1, worker = %s, started_at = coalesce(started_at, %s)
+    WHERE state = 'queued'
+      AND id = (SELECT id FROM runs_run WHERE state = 'queued' ORDER BY priority DESC, id LIMIT 1)
+    RETURNING id
+"""
+
+
+def claim(worker: str) -> Run | None:
+    """By priority, then age. Runs whose time has come join the queue first."""
+    now = timezone.now()
+    [(queued, due)] = execute(_ANY_READY, now)
+    if not (queued or due):
+        return None
+    with write_transaction():
+        if due:
+            execute(_WAKE, now)
+        claimed = execute(_CLAIM, worker, timezone.now())
+        if not claimed:
+            return None
+        announcing.run_changed(claimed[0][0])
+        return Run.objects.get(pk=claimed[0][0])
+
+
+def next_wake() -> datetime:
+    soonest: datetime | None = Run.objects.filter(wake_at__isnull=False).aggregate(at=Min("wake_at"))["at"]
+    return soonest or datetime.max.replace(tzinfo=UTC)

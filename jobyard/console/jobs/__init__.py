@@ -1,0 +1,1 @@
+"""What jobs, queues, connections and object lists mean."""

@@ -1,0 +1,124 @@
+"""Whether someone may save a job. Checking here is what lets others run it without holding its rights."""
+
+from collections.abc import Iterator
+
+from jobyard.console.accounts.actors import Actor
+from jobyard.console.jobs.connections import settings_of
+from jobyard.console.jobs.definition import BUILT_INS, CompiledJob, compile_job, queue_of
+from jobyard.console.refusals import Forbidden, Refusal
+from jobyard.console.tree import access, references
+from jobyard.console.tree.models import Node
+from jobyard.console.tree.variables import Declarations, Variable
+from jobyard.steps.errors import MacroError, suggestion
+from jobyard.steps.names import variables_read
+from jobyard.steps.problems import Invalid
+from jobyard.steps.program import flatten
+from jobyard.steps.variables import needed, reachable
+
+
+class Review:
+    def __init__(self, actor: Actor) -> None:
+        self._actor = actor
+        self._declarations = Declarations()
+        self._seen: set[int] = set()
+
+    def job(self, node: Node, job: CompiledJob | None = None) -> None:
+        """Raises Invalid if it reads a name that does not exist, and Forbidden if the actor lacks a right."""
+        self._seen.add(node.pk)
+        job = job or compile_job(node.definition)
+        self._check_variables(node, job)
+        self._check_host(node, job)
+        for target, names in self._variables_set(node, job):
+            if not self._actor.is_admin:
+                self.readers(target, names)
+
+    def readers(self, owner: Node, names: set[str]) -> None:
+        """Whoever changes a variable steers the jobs that read it, so they must be able to save each."""
+        jobs = Node.objects.alive().at_or_below(owner).filter(kind="job").select_related("revision")
+        for node in jobs.iterator():
+            if node.pk in self._seen:
+                continue
+            job = compile_job(node.definition)
+            variables = job.variables(node, self._declarations)
+            read = names & reachable(job.mentions, variables)
+            if any(not _shadowed(variables.get(name), owner) for name in read):
+                self._reader(node, job, sorted(read)[0])
+
+    def _reader(self, node: Node, job: CompiledJob, name: str) -> None:
+        try:
+            access.require(self._actor, "edit", node)
+            references.check_authority(self._actor, node)
+            self.job(node, job)
+        except Invalid as error:
+            raise Invalid.at(
+                "variables", f"{node.path} reads '{name}', and would break: {error.problems[0].message}"
+            ) from None
+        except Refusal:
+            reader = node.path if access.may(self._actor, "view", node) else "a job that you cannot see"
+            raise Forbidden(f"The variable '{name}' is read by {reader}, which you may not save.") from None
+
+    def _check_variables(self, node: Node, job: CompiledJob) -> None:
+        variables = job.variables(node, self._declarations)
+        read = variables_read(job.program, {variable.name for variable in variables.values()})
+        own = {name.casefold() for name in job.definition.variables}
+        try:
+            keys = needed(read | own, variables)
+        except MacroError as error:
+            raise Invalid.at("variables", str(error)) from None
+        for variable in (variables[key] for key in keys):
+            owner = variable.owner
+            if variable.secret and owner and owner != node and not access.may(self._actor, "use", owner):
+                raise Forbidden(
+                    f"{node.path} reads the secret '{variable.name}', so you need the right 'use' on {owner.path}."
+                )
+
+    def _check_host(self, node: Node, job: CompiledJob) -> None:
+        if self._actor.is_admin:
+            return
+        reasons = [
+            f"Step '{step.written.name}'" for step in flatten(job.program.steps) if step.type.needs_host
+        ]
+        reasons += [
+            target.path
+            for _, target in references.targets("job", job.stored)
+            if target.kind == "connection" and settings_of(target.definition).opens_files()
+        ]
+        queue = queue_of(job.stored)
+        if reasons and not access.may(self._actor, "host", queue):
+            raise Forbidden(
+                f"{reasons[0]} reaches the worker's own shell or files, "
+                f"so saving {node.path} needs the right 'host' on {queue.path}."
+            )
+
+    def _variables_set(self, node: Node, job: CompiledJob) -> Iterator[tuple[Node, set[str]]]:
+        setters = {
+            step.location: step for step in flatten(job.program.steps) if step.type.key == "set_variable"
+        }
+        names = {step.fixed("name").casefold() for step in setters.values()}
+        for slot, target in references.targets("job", job.stored) if setters else ():
+            if step := setters.get(slot.location[:-2]):
+                name, declared = step.fixed("name"), declared_by(target)
+                if name.casefold() not in declared:
+                    message = f"{target.path} declares no variable '{name}'.{suggestion(name, declared)}"
+                    raise Invalid.at((*step.location, "with", "name"), message)
+                yield target, {name.casefold()}
+            elif target.kind == "folder":  # an association, which any of these steps might choose
+                yield target, names
+
+
+def declared_by(node: Node) -> dict[str, bool]:
+    """Whether each variable that an object declares is a secret, by folded name."""
+    return {
+        name.casefold(): key == "secrets"
+        for key in ("variables", "secrets")
+        for name in node.definition.get(key, {})
+    }
+
+
+def _shadowed(variable: Variable | None, owner: Node) -> bool:
+    """Whether a job gets this name from below `owner`, or from a parameter."""
+    if variable is None:
+        return False
+    if variable.owner is None:
+        return variable.name not in BUILT_INS
+    return len(variable.owner.key) > len(owner.key)

@@ -1,0 +1,104 @@
+"""A job's definition, and its compiled form."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+from jobyard.console.jobs.parameters import Parameter
+from jobyard.console.tree import access
+from jobyard.console.tree.kinds import Data, Slot, list_slots
+from jobyard.console.tree.models import Node, Revision
+from jobyard.console.tree.variables import Declarations, Variable, WithVariables
+from jobyard.steps.contract import Reference, marker
+from jobyard.steps.definition import Step, walk
+from jobyard.steps.fields import Identifier
+from jobyard.steps.inputs import input_fields
+from jobyard.steps.language.macros import compile_value
+from jobyard.steps.names import names_mentioned
+from jobyard.steps.problems import validate
+from jobyard.steps.program import Program, compile_program, flatten
+from jobyard.steps.registry import step_types
+
+BUILT_INS = {
+    "run_id": "The run's number. A restart keeps that of the run that it carries on.",
+    "job_name": "The job's name.",
+    "job_path": "The job's path.",
+    "business_date": "The day that the run is for, fixed when it is submitted.",
+    "submitted_by": "The name of the user who submitted the run.",
+}
+
+
+class JobDefinition(WithVariables):
+    """Steps that run one after another on a worker."""
+
+    enabled: bool = True
+    """A disabled job can be started only by hand, by someone who could save it."""
+    queue: str = access.DEFAULT_QUEUE
+    """Where it runs."""
+    parameters: list[Parameter] = []
+    """Values that are given when a run is submitted."""
+    steps_enabled: bool = True
+    """Switches all the steps off at once."""
+    steps: list[Step] = []
+    outputs: dict[Identifier, JsonValue] = {}
+    """Worked out after the last step, and kept with the run."""
+
+    def declared_names(self) -> list[str]:
+        return [*super().declared_names(), *(parameter.name for parameter in self.parameters)]
+
+
+@dataclass(frozen=True)
+class CompiledJob:
+    stored: Data
+    definition: JobDefinition
+    program: Program
+    mentions: frozenset[str]  # every folded name that could turn out to be a variable
+    uses_objects: bool  # whether a step refers to another object
+
+    def variables(self, node: Node, declarations: Declarations) -> dict[str, Variable]:
+        """All that its steps can read, by folded name."""
+        built_ins = {name: Variable(name) for name in BUILT_INS}
+        parameters = {item.name.casefold(): Variable(item.name) for item in self.definition.parameters}
+        return built_ins | declarations.visible_from(node, self.stored) | parameters
+
+
+def compile_job(data: Data) -> CompiledJob:
+    definition = validate(JobDefinition, data)
+    steps = definition.steps
+    if not definition.steps_enabled:
+        steps = [step.model_copy(update={"enabled": False}) for step in steps]
+    program = compile_program(steps, definition.outputs)
+    uses_objects = any(_reference_inputs(step.type.key) for step in flatten(program.steps))
+    return CompiledJob(data, definition, program, names_mentioned(program), uses_objects)
+
+
+@functools.lru_cache(maxsize=500)
+def job_at(revision_id: int) -> CompiledJob:
+    """For committed revisions only: the id of one that is rolled back is given out again."""
+    return compile_job(Revision.objects.values_list("definition", flat=True).get(pk=revision_id))
+
+
+def queue_of(data: Data) -> Node:
+    number = access.id_in(data.get("queue", ""))
+    queues = access.named(access.DEFAULT_QUEUE) if number is None else Node.objects.filter(pk=number)
+    return queues.select_related("revision").get()
+
+
+def job_slots(data: Data) -> Iterator[Slot]:
+    if "queue" in data:
+        yield Slot(("queue",), ("queue",))
+    yield from list_slots(data, "associations", ("connection", "job", "object_list", "folder"))
+    for location, step in walk(data.get("steps")):
+        for key, reference in _reference_inputs(step["type"]):
+            written = step.get("with", {}).get(key)
+            # One with a macro is chosen at run time, from among the associations.
+            if written is not None and compile_value(written).constant:
+                yield Slot((*location, "with", key), reference.kinds, reference.right)
+
+
+@functools.cache
+def _reference_inputs(type_key: str) -> list[tuple[str, Reference]]:
+    fields = input_fields(step_types()[type_key].inputs) if type_key in step_types() else {}
+    return [(key, reference) for key, field in fields.items() if (reference := marker(field, Reference))]

@@ -1,0 +1,1 @@
+"""The websocket way in, and the web server."""

@@ -1,0 +1,1 @@
+"""Runs, their journal and log, and what people do to them."""

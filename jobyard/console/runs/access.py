@@ -1,0 +1,36 @@
+"""Fetching runs under rights."""
+
+from django.db.models import Exists, OuterRef, QuerySet, Value
+
+from jobyard.console.accounts.actors import Actor
+from jobyard.console.refusals import Forbidden, NotFound
+from jobyard.console.runs.models import Run
+from jobyard.console.tree.models import Node
+
+
+def visible_runs(actor: Actor) -> QuerySet[Run]:
+    """Newest first. Ask `details_visible` before showing more of a run than its state and times."""
+    readable = (
+        Exists(Node.objects.filter(pk=OuterRef("node")).permitted(actor, "logs"))
+        if not actor.is_admin
+        else Value(True)
+    )
+    return Run.objects.permitted(actor).annotate(details_visible=readable).order_by("-id")
+
+
+def details_visible(run: Run) -> bool:
+    return bool(getattr(run, "details_visible", False))
+
+
+def get_run(actor: Actor, run_id: int, right: str = "view") -> Run:
+    try:
+        run = visible_runs(actor).get(pk=run_id)
+    except Run.DoesNotExist:
+        raise NotFound(f"There is no run {run_id}, or you may not see it.") from None
+    if right == "logs":
+        allowed = details_visible(run)
+    else:
+        allowed = right == "view" or Run.objects.permitted(actor, right).filter(pk=run_id).exists()
+    if not allowed:
+        raise Forbidden(f"You need the right '{right}' on {run.path}.")
+    return run

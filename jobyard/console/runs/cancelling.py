@@ -1,0 +1,70 @@
+"""Cancelling a run, and ending one that no worker holds."""
+
+import time
+
+from django.db.models import F
+from django.utils import timezone
+
+from jobyard.console.accounts import audit
+from jobyard.console.accounts.actors import Actor
+from jobyard.console.database import write_transaction
+from jobyard.console.jobs.definition import job_at
+from jobyard.console.refusals import Conflict
+from jobyard.console.runs import announcing
+from jobyard.console.runs.access import get_run
+from jobyard.console.runs.journal import latest_attempts
+from jobyard.console.runs.models import Run, State, StepAttempt
+from jobyard.steps.interpreter.signals import CANCELLED
+from jobyard.steps.program import flatten
+
+
+def cancel_run(actor: Actor, run_id: int) -> Run:
+    """Steps under `always` still run; cancelling again stops those too."""
+    with write_transaction():
+        run = get_run(actor, run_id, "operate")
+        if run.state == State.CANCELLED:
+            return run
+        if run.is_finished:
+            raise Conflict(f"Run {run.pk} has ended already: it is {run.state}.")
+        this = Run.objects.filter(pk=run.pk)
+        this.update(cancel_requests=min(run.cancel_requests + 1, 2))
+        if run.state == State.RUNNING:
+            announcing.cancel_requested()
+        elif run.cancel_requests == 0 and _has_clean_up_due(run):
+            this.update(state=State.QUEUED, wake_at=None, waiting_for="")
+            announcing.work_ready()
+        else:
+            end_unheld_run(run, State.CANCELLED, CANCELLED)
+        audit.record(actor, "run.cancel", run.path, run.node_id, run=run.pk)
+        announcing.run_changed(run.pk)
+    return get_run(actor, run_id)
+
+
+def end_unheld_run(run: Run, state: str, error: str) -> None:
+    """The caller holds the write transaction, and knows that nothing of the run is executing."""
+    open_steps = _open_steps(run)
+    StepAttempt.objects.filter(run=run, number__in=[step.number for step in open_steps]).update(
+        state=state, error=error, finished_at=time.time(), log_end=run.log_size
+    )
+    Run.objects.filter(pk=run.pk).update(
+        state=state,
+        error=error,
+        failed_step=open_steps[-1].name if open_steps else "",
+        finished_at=timezone.now(),
+        wake_at=None,
+        waiting_for="",
+        epoch=F("epoch") + 1,
+    )
+    announcing.run_changed(run.pk)
+
+
+def _open_steps(run: Run) -> list[StepAttempt]:
+    return list(latest_attempts(run.pk).filter(finished_at=None))
+
+
+def _has_clean_up_due(run: Run) -> bool:
+    open_keys = {step.key for step in _open_steps(run)}
+    return bool(open_keys) and any(
+        step.key in open_keys and step.branches.get("always")
+        for step in flatten(job_at(run.revision_id).program.steps)
+    )

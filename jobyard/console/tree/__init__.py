@@ -1,0 +1,1 @@
+"""Objects, paths, rights, revisions, references, variables and secrets."""
