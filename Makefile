@@ -7,7 +7,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml requirements.lock package-lock.json hatch_build.py
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[postgresql,mysql,dev]'
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[postgresql,mysql,sqlserver,oracle,dev]'
 	touch $@
 
 run: install

@@ -2,6 +2,8 @@
 
 import threading
 
+from django.conf import settings
+from django.http import HttpResponse
 from django.test import Client
 
 from jobyard.console.accounts.actors import Actor
@@ -15,8 +17,6 @@ from tests.support.server import Calls
 
 
 def hold_next():
-    from django.conf import settings
-
     run = claim("test worker")
     return run and HeldRun(run, make_host(settings.HOME), threading.Event())
 
@@ -52,7 +52,7 @@ class Person(Calls):
         )
         reply = self._rest.generic(method, f"/api/v1/{path}", body, content_type, headers=headers)
         if reply.streaming:
-            reply.text = b"".join(reply.streaming_content).decode()
+            return HttpResponse(b"".join(reply.streaming_content), headers=reply.headers)
         return reply
 
     def get(self, path):
