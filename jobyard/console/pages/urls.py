@@ -1,1 +1,6 @@
-urlpatterns = []
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include(f"jobyard.console.pages.{subject}.urls"))
+    for subject in ("objects", "runs", "editor", "accounts", "rights")
+]
