@@ -102,10 +102,10 @@ class _Evaluator(SimpleEval):  # type: ignore[misc]
         return self._counted(self._eval_binop(node))
 
     def _and_or(self, node: ast.BoolOp) -> bool:
-        decisive: bool = isinstance(node.op, ast.Or)
+        decisive = isinstance(node.op, ast.Or)
         subject = "Each side of 'or'" if decisive else "Each side of 'and'"
         for operand in node.values:
-            if expect(self._eval(operand), BOOLEAN, subject) is decisive:
+            if expect(self._eval(operand), BOOLEAN, subject) == decisive:
                 return decisive
         return not decisive
 

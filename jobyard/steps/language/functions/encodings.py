@@ -35,7 +35,7 @@ def from_json(text: str) -> Value:
         ) from None
     except RecursionError:
         raise MacroError(TOO_DEEP) from None
-    Meter().measure(value)
+    as_text(value).encode()  # checks the limits, and for half a surrogate pair, which could not be stored
     return value
 
 

@@ -35,7 +35,7 @@ _CONVERSIONS = {
     (NUMBER, TEXT): " Convert it with text().",
     (NUMBER, BOOLEAN): " Compare it with something.",
 }
-_QUOTED_CHARACTERS = 80
+QUOTED_CHARACTERS = 80
 
 
 def kind(value: Value) -> str:
@@ -52,7 +52,7 @@ def kind(value: Value) -> str:
 
 def quoted(text: str) -> str:
     """Whole and unescaped, or not at all: masking could not find a secret in a part or an escaped form."""
-    return f"'{text}'" if len(text) <= _QUOTED_CHARACTERS else f"({len(text):,} characters)"
+    return f"'{text}'" if len(text) <= QUOTED_CHARACTERS else f"({len(text):,} characters)"
 
 
 def describe(value: Value) -> str:

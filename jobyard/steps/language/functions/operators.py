@@ -11,6 +11,7 @@ from jobyard.steps.language.functions.kinds import (
     BOOLEAN,
     LIST,
     NUMBER,
+    QUOTED_CHARACTERS,
     RECORD,
     TEXT,
     describe,
@@ -142,10 +143,8 @@ def reached(value: Value) -> Value:
 def _field(record: dict[str, Value], name: str) -> Value:
     key = _spelling(record, name)
     if key is None:
-        hint = suggestion(
-            name, (known for known in islice(record, _SUGGESTED_KEYS) if known in quoted(known))
-        )
-        raise MissingValue(f"There is no field {quoted(name)}.{hint}")
+        near = (known for known in islice(record, _SUGGESTED_KEYS) if len(known) <= QUOTED_CHARACTERS)
+        raise MissingValue(f"There is no field {quoted(name)}.{suggestion(name, near)}")
     return record[key]
 
 
