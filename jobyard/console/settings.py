@@ -42,6 +42,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "jobyard.console.pages.middleware.PageMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
@@ -61,6 +62,7 @@ CONTENT_SECURITY_POLICY = {
 }
 
 ROOT_URLCONF = "jobyard.console.urls"
+CSRF_FAILURE_VIEW = "jobyard.console.pages.errors.stale_form"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [PACKAGE / "static"]
 TEMPLATES = [

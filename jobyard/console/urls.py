@@ -7,3 +7,8 @@ urlpatterns = [
     path("api/v1/", include("jobyard.console.api.urls")),
     path("", include("jobyard.console.pages.urls")),
 ]
+
+handler400 = "jobyard.console.pages.errors.bad_request"
+handler403 = "jobyard.console.pages.errors.forbidden"
+handler404 = "jobyard.console.pages.errors.not_found"
+handler500 = "jobyard.console.pages.errors.server_error"
