@@ -107,6 +107,7 @@ class Revision(models.Model):
     node = models.ForeignKey(Node, models.PROTECT, related_name="revisions", db_index=False)
     number = models.PositiveIntegerField()
     definition = models.JSONField()
+    # `author` vouches for it and `author_name` wrote it. They differ when a job is merely disabled.
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     author_name = models.CharField(max_length=150)
     author_had_host = models.BooleanField(default=False)

@@ -53,6 +53,13 @@ def targets(kind: str, data: Data) -> Iterator[tuple[Slot, Node]]:
 
 def check_authority(actor: Actor, node: Node) -> None:
     """The actor needs the right to every reference, whoever first put it there."""
+    for target, needed in lacking(actor, node):
+        name = target.path if access.may(actor, "view", target) else "an object that you cannot see"
+        raise Forbidden(f"{node.path} refers to {name}, on which you need the right '{needed}'.")
+
+
+def lacking(actor: Actor, node: Node) -> Iterator[tuple[Node, str]]:
+    """Each right that the node's references call for and the actor does not hold."""
     needs = {
         (target, slot.right_on(target), slot.shares) for slot, target in targets(node.kind, node.definition)
     }
@@ -61,8 +68,7 @@ def check_authority(actor: Actor, node: Node) -> None:
             continue
         for needed in (right, "grant") if shares else (right,):
             if not access.may(actor, needed, target):
-                name = target.path if access.may(actor, "view", target) else "an object that you cannot see"
-                raise Forbidden(f"{node.path} refers to {name}, on which you need the right '{needed}'.")
+                yield target, needed
 
 
 def record_links(node: Node) -> None:
