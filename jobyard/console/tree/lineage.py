@@ -27,3 +27,9 @@ def detach(node: Node) -> None:
         node.pk,
         node.pk,
     )
+
+
+def rewire(node: Node) -> None:
+    """After a change of the node's parent or of `inherits_rights`."""
+    detach(node)
+    attach(node)
