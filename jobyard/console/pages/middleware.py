@@ -10,6 +10,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import resolve_url
 from django.utils import timezone
+from django.utils.cache import add_never_cache_headers
 
 from jobyard.console.pages.errors import error_page, is_htmx
 from jobyard.console.refusals import Refusal
@@ -30,6 +31,9 @@ class PageMiddleware:
             response = self.get_response(request)
         if is_htmx(request) and response.get("Location", "").startswith(resolve_url(settings.LOGIN_URL)):
             return _leave_for_sign_in(request)
+        if response.get("Content-Type", "").startswith("text/html"):
+            # Going back must show neither a fragment in place of its page, nor a page after signing out.
+            add_never_cache_headers(response)
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

@@ -1,15 +1,101 @@
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Page, Paginator
+from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
 
+from jobyard.console.exchange.exporting import document_of, to_yaml
 from jobyard.console.pages.actors import actor_of
+from jobyard.console.pages.dialogs import dialog, posted
+from jobyard.console.pages.errors import is_htmx
+from jobyard.console.pages.objects import tree
 from jobyard.console.pages.objects.context import object_context
-from jobyard.console.tree.access import get_object
+from jobyard.console.pages.objects.definition import definition_context
+from jobyard.console.pages.runs.listing import recent_runs
+from jobyard.console.runs.models import Run
+from jobyard.console.tree.access import get_object, may
+from jobyard.console.tree.models import Node, NodeQuerySet
+from jobyard.console.tree.nodes import delete_object
+from jobyard.console.tree.searching import matching, visible_objects
+
+PAGE_SIZE = 50
+SUGGESTIONS = 8
 
 
+@require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    return render(request, "base.html")
+    actor = actor_of(request)
+    root = visible_objects(actor).filter(key="/").first()
+    context = object_context(request, root, "") if root else {}
+    context |= {
+        "page": _page_of(request, tree.contents(actor, None)),
+        "has_jobs": visible_objects(actor).filter(kind="job").exists(),
+        **recent_runs(actor, None),
+    }
+    return render(request, "objects/home.html", context)
 
 
+@require_safe
+def search(request: HttpRequest) -> HttpResponse:
+    words = request.GET.get("q", "").strip()[:200]
+    visible = visible_objects(actor_of(request)).exclude(parent=None)
+    found = matching(visible, words) if words else visible.none()
+    if is_htmx(request):
+        return render(request, "objects/suggestions.html", {"words": words, "found": found[:SUGGESTIONS]})
+    return render(request, "objects/search.html", {"words": words, "page": _page_of(request, found)})
+
+
+@require_safe
 def overview(request: HttpRequest, node_id: int) -> HttpResponse:
-    node = get_object(actor_of(request), node_id)
-    return render(request, "objects/base.html", object_context(request, node, "overview"))
+    actor = actor_of(request)
+    node = get_object(actor, node_id)
+    context = object_context(request, node, "overview")
+    if "read" in context["rights"]:
+        context |= definition_context(actor, node)
+    if node.kind == "folder":
+        context["page"] = _page_of(request, tree.contents(actor, node))
+    if node.kind == "job":
+        context |= recent_runs(actor, node)
+    return render(request, [f"objects/kinds/{node.kind}.html", "objects/overview.html"], context)
+
+
+@require_safe
+def branches(request: HttpRequest, node_id: int) -> HttpResponse:
+    actor = actor_of(request)
+    return render(request, "frame/tree.html", {"level": tree.branches(actor, get_object(actor, node_id))})
+
+
+@require_safe
+def yaml(request: HttpRequest, node_id: int) -> HttpResponse:
+    actor = actor_of(request)
+    document = document_of(actor, get_object(actor, node_id, "read"))
+    return render(request, "objects/yaml.html", {"text": to_yaml([document])})
+
+
+def delete(request: HttpRequest, node_id: int) -> HttpResponse:
+    actor = actor_of(request)
+    node = get_object(actor, node_id, "delete")
+
+    def act() -> str:
+        delete_object(actor, node)
+        messages.success(request, f"{node.path} has been deleted.")
+        folder = node.parent
+        if folder and folder.parent_id and may(actor, "view", folder):
+            return reverse("object", args=[folder.pk])
+        return reverse("home")
+
+    context = {"node": node, "held": visible_objects(actor).at_or_below(node).count() - 1}
+    return dialog(request, "objects/delete.html", forms.Form(posted(request)), act, context)
+
+
+def _page_of(request: HttpRequest, nodes: NodeQuerySet) -> Page[tuple[Node, Run | None]]:
+    """Each object with its last run, which whoever sees the object may see."""
+    page = Paginator(nodes, PAGE_SIZE).get_page(request.GET.get("page"))
+    listed = list(page)
+    newest = Subquery(Run.objects.filter(node=OuterRef("pk")).order_by("-id").values("pk")[:1])
+    last = Node.objects.filter(pk__in=[node.pk for node in listed]).values(last=newest)
+    runs = {run.node_id: run for run in Run.objects.filter(pk__in=last).defer("parameters", "outputs")}
+    return Page([(node, runs.get(node.pk)) for node in listed], page.number, page.paginator)  # type: ignore[arg-type]

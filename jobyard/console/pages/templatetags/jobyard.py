@@ -1,4 +1,4 @@
-"""Icons, states and times, drawn the same way on every page."""
+"""Icons, states, times and values, drawn the same way on every page."""
 
 import json
 from datetime import datetime, timedelta
@@ -12,9 +12,13 @@ from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from jobyard.console.runs.models import Run
 from jobyard.console.tree.kinds import KINDS
+from jobyard.steps.values import to_text
 
 register = template.Library()
+
+LONGEST_VALUE = 10_000
 
 # Each state has a shape of its own, so that colour is never the only sign.
 STATE_LOOKS = {
@@ -88,6 +92,26 @@ def state_badge(state: str) -> SafeString:
         icon(drawing),
         state.capitalize(),
     )
+
+
+@register.filter
+def run_state(run: Run) -> str:
+    """A run that got through only on an operator's word is never shown as a plain success."""
+    return "succeeded with overrides" if run.forced_steps and run.state == "succeeded" else run.state
+
+
+@register.filter
+def run_time(run: Run) -> str:
+    return duration((run.finished_at or timezone.now()) - run.started_at if run.started_at else None)
+
+
+@register.filter
+def as_text(value: object) -> str:
+    """A JSON value. REST gives all of a long one."""
+    text = "null" if value is None else to_text(value)
+    if len(text) > LONGEST_VALUE:
+        return f"{text[:LONGEST_VALUE]}… ({len(text) - LONGEST_VALUE:,} more characters)"
+    return text
 
 
 @register.simple_tag

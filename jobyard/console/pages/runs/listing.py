@@ -1,0 +1,67 @@
+"""Lists of runs. They are paged by id and never counted, so a long history does not slow them."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.urls import reverse
+from pydantic import BaseModel
+
+from jobyard.console.accounts.actors import Actor
+from jobyard.console.pages.queries import Number
+from jobyard.console.runs.access import visible_runs
+from jobyard.console.runs.models import State
+from jobyard.console.tree import access
+from jobyard.console.tree.models import Node
+from jobyard.steps.problems import Invalid
+
+PAGE_SIZE = 50
+RECENT = 8
+
+
+class RunFilter(BaseModel):
+    job: str = ""  # a job or a folder, by path or as "#id"
+    state: State | None = None
+    before: Number | None = None
+    brief: bool = False
+
+    def query(self, **changes: object) -> str:
+        return urlencode(self.model_copy(update=changes).model_dump(mode="json", exclude_defaults=True))
+
+
+def recent_runs(actor: Actor, job: Node | None) -> dict[str, Any]:
+    return list_runs(actor, RunFilter(job=f"#{job.pk}" if job else "", brief=True))
+
+
+def list_runs(actor: Actor, wanted: RunFilter) -> dict[str, Any]:
+    """For runs/list.html."""
+    runs = visible_runs(actor).defer("parameters", "outputs", "error", "reason")
+    within = _named(actor, wanted.job) if wanted.job else None
+    if wanted.job and not within:
+        runs = runs.none()
+    elif within or not actor.is_admin:
+        # Naming the jobs lets the database walk their runs alone, instead of testing everyone's.
+        nodes = Node.objects.at_or_below(within) if within else Node.objects.all()
+        is_one_job = within and within.kind != "folder"
+        runs = runs.filter(node=within) if is_one_job else runs.filter(node__in=nodes.permitted(actor))
+    if wanted.state:
+        runs = runs.filter(state=wanted.state)
+    if wanted.before is not None:
+        runs = runs.filter(pk__lt=wanted.before)
+    size = RECENT if wanted.brief else PAGE_SIZE
+    found = list(runs[: size + 1])
+    return {
+        "runs": found[:size],
+        "wanted": wanted,
+        "within": within,
+        "states": State.choices,
+        "rows_url": f"{reverse('run_rows')}?{wanted.query()}",
+        "newest": wanted.query(before=None),
+        "older": wanted.query(before=found[size - 1].pk) if found[size:] else None,
+    }
+
+
+def _named(actor: Actor, reference: str) -> Node | None:
+    try:
+        return access.named(reference).permitted(actor).first()
+    except Invalid:
+        return None
