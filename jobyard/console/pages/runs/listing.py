@@ -3,13 +3,14 @@
 from typing import Any
 from urllib.parse import urlencode
 
+from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import reverse
 from pydantic import BaseModel
 
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.pages.queries import Number
 from jobyard.console.runs.access import visible_runs
-from jobyard.console.runs.models import State
+from jobyard.console.runs.models import Run, State
 from jobyard.console.tree import access
 from jobyard.console.tree.models import Node
 from jobyard.steps.problems import Invalid
@@ -34,17 +35,10 @@ def recent_runs(actor: Actor, job: Node | None) -> dict[str, Any]:
 
 def list_runs(actor: Actor, wanted: RunFilter) -> dict[str, Any]:
     """For runs/list.html."""
-    runs = visible_runs(actor).defer("parameters", "outputs", "error", "reason")
     within = _named(actor, wanted.job) if wanted.job else None
+    runs = _matching(actor, within, wanted.state).defer("parameters", "outputs", "error", "reason")
     if wanted.job and not within:
         runs = runs.none()
-    elif within or not actor.is_admin:
-        # Naming the jobs lets the database walk their runs alone, instead of testing everyone's.
-        nodes = Node.objects.at_or_below(within) if within else Node.objects.all()
-        is_one_job = within and within.kind != "folder"
-        runs = runs.filter(node=within) if is_one_job else runs.filter(node__in=nodes.permitted(actor))
-    if wanted.state:
-        runs = runs.filter(state=wanted.state)
     if wanted.before is not None:
         runs = runs.filter(pk__lt=wanted.before)
     size = RECENT if wanted.brief else PAGE_SIZE
@@ -58,6 +52,21 @@ def list_runs(actor: Actor, wanted: RunFilter) -> dict[str, Any]:
         "newest": wanted.query(before=None),
         "older": wanted.query(before=found[size - 1].pk) if found[size:] else None,
     }
+
+
+def _matching(actor: Actor, within: Node | None, state: State | None) -> QuerySet[Run]:
+    """Worded so that the database walks the shorter index: a job's runs, or the runs in a state.
+
+    Most runs succeed, so the index of states is the shorter one for any other state.
+    """
+    runs = visible_runs(actor)
+    if actor.is_admin and not within:
+        return runs.filter(state=state) if state else runs
+    jobs = (Node.objects.at_or_below(within) if within else Node.objects.all()).permitted(actor)
+    if state and state != State.SUCCEEDED:
+        return runs.filter(Exists(jobs.filter(pk=OuterRef("node"))), state=state)
+    runs = runs.filter(node__in=jobs)
+    return runs.exclude(state__in=[other for other in State if other != state]) if state else runs
 
 
 def _named(actor: Actor, reference: str) -> Node | None:
