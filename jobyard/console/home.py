@@ -32,6 +32,24 @@ def prepare() -> Path:
     return home
 
 
+def replace_file(path: Path, content: bytes) -> None:
+    """Whole or not at all, with the same owner, and on the disk when this returns."""
+    path = path.resolve()
+    draft, owner = path.with_name(f"{path.name}.new"), path.stat()
+    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+        if os.geteuid() != owner.st_uid:
+            os.fchown(file.fileno(), owner.st_uid, owner.st_gid)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+    directory = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(directory)
+    finally:
+        os.close(directory)
+
+
 def _create_key(path: Path) -> None:
     with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
         draft.write(Fernet.generate_key() + b"\n")

@@ -1,17 +1,25 @@
 """Django's settings. Those that an administrator may change come from JOBYARD_* variables."""
 
 import os
+from ipaddress import ip_network
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import tzlocal
 
 from jobyard.console import home
+from jobyard.console.accounts.oidc_settings import read_oidc_settings
 
 PACKAGE = Path(__file__).resolve().parent.parent
 HOME = home.prepare()
 PUBLIC_URL = os.environ.get("JOBYARD_PUBLIC_URL", "").rstrip("/")
 SILENT_SECONDS = max(3, int(os.environ.get("JOBYARD_HEARTBEAT_TIMEOUT", 30)))
+OIDC = read_oidc_settings(os.environ)
+# uvicorn reads this. Left alone, it believes the X-Forwarded-For of anyone on loopback.
+os.environ["FORWARDED_ALLOW_IPS"] = ",".join(
+    str(ip_network(proxy))
+    for proxy in os.environ.get("JOBYARD_TRUSTED_PROXIES", "").replace(",", " ").split()
+)
 
 DEBUG = False
 SECRET_KEY = (HOME / home.SIGNING_KEY).read_text().strip()
@@ -22,6 +30,7 @@ CSRF_COOKIE_NAME = "jobyard_csrf"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 
 INSTALLED_APPS = [
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -29,6 +38,9 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    *(["allauth.socialaccount.providers.openid_connect"] if OIDC else []),  # heavy, and has no tables
     "guardian",
     "jobyard.console.accounts",
     "jobyard.console.tree",
@@ -113,7 +125,23 @@ LOGIN_REDIRECT_URL = "/"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
-ACCOUNT_RATE_LIMITS = {"login": None}
+ACCOUNT_ADAPTER = "jobyard.console.pages.accounts.adapters.AccountAdapter"
+ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "20/m/ip,5/5m/key"}  # only failures count
+ACCOUNT_REAUTHENTICATION_METHODS = ["password"]
+MFA_ADAPTER = "jobyard.console.pages.accounts.adapters.MfaAdapter"
+MFA_RECOVERY_CODES_SHOW_ONCE = True
+MFA_TOTP_ISSUER = "Jobyard"
+MFA_TOTP_TOLERANCE = 1
+SOCIALACCOUNT_ADAPTER = "jobyard.console.pages.accounts.oidc.SocialAdapter"
+SOCIALACCOUNT_PROVIDERS = OIDC.for_allauth() if OIDC else {}
+# Rate limits must hold across processes and restarts, and not be pushed out by a flood of other names.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "accounts_cacheentry",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["jobyard.console.api.authentication.BearerAuthentication"],

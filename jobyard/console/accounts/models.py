@@ -7,8 +7,14 @@ from django.utils import timezone
 class User(AbstractUser):
     """A person or another system. An administrator is Django's superuser."""
 
+    identity = models.TextField(null=True, unique=True)  # "issuer subject", if from an OpenID provider
+    sign_in_epoch = models.IntegerField(default=0, db_default=0)  # raising it ends every sign-in
+
     class Meta:
         constraints = [models.UniqueConstraint(Lower("username"), name="user_name_ignores_case")]
+
+    def get_session_auth_hash(self) -> str:
+        return f"{super().get_session_auth_hash()}:{self.sign_in_epoch}"
 
 
 class Token(models.Model):
@@ -21,6 +27,15 @@ class Token(models.Model):
     rights = models.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)  # see tokens.USE_PRECISION
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")  # the token that made it
+
+    def __str__(self) -> str:
+        return f"{self.user.username}: {self.name}"
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
 
     @property
     def is_narrowed(self) -> bool:
@@ -28,7 +43,10 @@ class Token(models.Model):
 
 
 class AuditEntry(models.Model):
-    """Names are copied in, so that an entry outlives a rename or a deletion."""
+    """Names are copied in, so that an entry outlives a rename or a deletion.
+
+    Triggers refuse every change to a row. SQLite drops them when a migration rebuilds the table.
+    """
 
     at = models.DateTimeField(default=timezone.now)
     user_name = models.CharField(max_length=150)
@@ -37,3 +55,22 @@ class AuditEntry(models.Model):
     object_id = models.BigIntegerField(null=True, db_index=True)
     subject = models.TextField()  # the object's path, or the name of a user, group or token
     details = models.JSONField(default=dict)
+
+    class Meta:
+        verbose_name_plural = "audit trail"
+        indexes = [
+            models.Index(fields=["user_name", "id"], name="audit_of_a_user"),
+            models.Index(fields=["action", "id"], name="audit_of_an_action"),
+            models.Index(fields=["at"], name="audit_in_time"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.subject}"
+
+
+class CacheEntry(models.Model):
+    """The table of Django's database cache, where allauth counts failed sign-ins and spent codes."""
+
+    cache_key = models.CharField(max_length=255, primary_key=True)
+    value = models.TextField()
+    expires = models.DateTimeField(db_index=True)

@@ -1,6 +1,19 @@
 from django.urls import path, re_path
 
-from jobyard.console.api import base, exchange, grants, objects, oversight, placing, revisions, runs, unbacked
+from jobyard.console.api import (
+    base,
+    exchange,
+    grants,
+    groups,
+    objects,
+    oversight,
+    placing,
+    revisions,
+    runs,
+    tokens,
+    unbacked,
+    users,
+)
 
 _REVISION = "objects/<int:node_id>/revisions/<int:number>"
 
@@ -31,6 +44,14 @@ urlpatterns = [
     path("users/<int:user_id>/access/", oversight.AccessOfUser.as_view(), name="user_access"),
     path("users/<int:user_id>/unbacked/", unbacked.ByUser.as_view(), name="user_unbacked"),
     path("audit/", oversight.Trail.as_view(), name="audit"),
+    path("me/", users.Me.as_view(), name="me"),
+    path("users/", users.Users.as_view(), name="users"),
+    path("users/<int:user_id>/", users.UserDetail.as_view(), name="user"),
+    path("users/<int:user_id>/totp/", users.UserTotp.as_view(), name="user_totp"),
+    path("groups/", groups.Groups.as_view(), name="groups"),
+    path("groups/<int:group_id>/", groups.GroupDetail.as_view(), name="group"),
+    path("tokens/", tokens.Tokens.as_view(), name="tokens"),
+    path("tokens/<int:token_id>/", tokens.TokenDetail.as_view(), name="token"),
     path("grants/", grants.Grants.as_view(), name="grants"),
     re_path("", base.Unknown.as_view(), name="unknown"),
 ]

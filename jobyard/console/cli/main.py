@@ -2,7 +2,7 @@
 
 import click
 
-from jobyard.console.cli import accounts, serving
+from jobyard.console.cli import accounts, keys, serving
 
 
 @click.group()
@@ -14,3 +14,4 @@ def main() -> None:
 main.add_command(serving.serve)
 main.add_command(accounts.user)
 main.add_command(accounts.token)
+main.add_command(keys.key)

@@ -1,0 +1,90 @@
+"""allauth's pages for TOTP and recovery codes, in our look and with an audit trail."""
+
+from typing import Any
+
+from allauth.mfa.base import views as base
+from allauth.mfa.recovery_codes import views as recovery
+from allauth.mfa.totp import views as totp
+from allauth.mfa.totp.forms import ActivateTOTPForm
+from allauth.mfa.totp.internal.auth import clear_totp_secret
+from django.contrib import messages
+from django.core import signing
+from django.http import HttpRequest
+from django.shortcuts import redirect
+from django.urls import reverse_lazy
+from django.utils.decorators import method_decorator
+from django.views.decorators.cache import never_cache
+
+from jobyard.console.accounts import audit, credentials, sign_ins
+from jobyard.console.database import write_transaction
+from jobyard.console.pages.accounts.adapters import address_of
+from jobyard.console.pages.actors import actor_of
+from jobyard.steps.problems import Invalid
+
+
+class EnterCode(base.AuthenticateView):  # type: ignore[misc]
+    template_name = "accounts/enter_code.html"
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        if "code" not in request.POST:  # allauth would take it for a security key's answer
+            return redirect("mfa_authenticate")
+        return super().post(request, *args, **kwargs)
+
+    def form_invalid(self, form: Any) -> Any:
+        if form.has_error("code", "incorrect_code"):
+            sign_ins.record_failure(form.user.username, address_of(self.request), "wrong code")
+        return super().form_invalid(form)
+
+
+@method_decorator(never_cache, name="dispatch")
+class TurnOn(totp.ActivateTOTPView):  # type: ignore[misc]
+    template_name = "accounts/totp_on.html"
+
+    def get_form(self, form_class: Any = None) -> ActivateTOTPForm:
+        """The new secret travels in the form, as allauth would keep it unencrypted in the session's row."""
+        form = super().get_form(form_class)
+        clear_totp_secret(self.request)
+        signer = signing.Signer(salt=f"totp of {form.user.pk}")
+        if form.is_bound:
+            try:
+                form.secret = signer.unsign(self.request.POST.get("secret", ""))
+            except signing.BadSignature:
+                raise Invalid.at((), "This form was not made for you. Open the page again.") from None
+        form.signed_secret = signer.sign(form.secret)
+        form.fields["code"].label = "Code"
+        return form
+
+    def form_valid(self, form: Any) -> Any:
+        actor = actor_of(self.request)
+        with write_transaction():
+            credentials.record_totp(actor, actor.user, on=True)
+            response = super().form_valid(form)
+        messages.success(self.request, "Two-step sign-in is on.")
+        return response
+
+
+class TurnOff(totp.DeactivateTOTPView):  # type: ignore[misc]
+    template_name = "accounts/totp_off.html"
+    success_url = reverse_lazy("profile")
+
+    def form_valid(self, form: Any) -> Any:
+        actor = actor_of(self.request)
+        with write_transaction():
+            credentials.record_totp(actor, actor.user, on=False)
+            response = super().form_valid(form)
+        messages.success(self.request, "Two-step sign-in is off.")
+        return response
+
+
+class RecoveryCodes(recovery.ViewRecoveryCodesView):  # type: ignore[misc]
+    template_name = "accounts/recovery_codes.html"
+
+
+class RenewRecoveryCodes(recovery.GenerateRecoveryCodesView):  # type: ignore[misc]
+    template_name = "accounts/recovery_codes_renew.html"
+
+    def form_valid(self, form: Any) -> Any:
+        actor = actor_of(self.request)
+        with write_transaction():
+            audit.record(actor, "user.recovery_codes", actor.name)
+            return super().form_valid(form)
