@@ -146,7 +146,7 @@ class UserAccess:
         self.rows = scope.filter(Q(pk__in=seen) | Q(pk__in=list(self._reached)))
 
     def explain(self, nodes: Sequence[Node]) -> list[Access]:
-        held = defaultdict(list)
+        held: dict[int, list[Grant]] = defaultdict(list)
         lineage = Lineage.objects.filter(node__in=nodes) if self.user.is_active else Lineage.objects.none()
         for number, source in lineage.order_by("-source__key").values_list("node", "source"):
             held[number] += self._grants.get(source, ())

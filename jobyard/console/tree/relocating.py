@@ -65,12 +65,12 @@ def _check_grants_brought_along(actor: Actor, node: Node, folder: Node) -> None:
         return
     users = Node.objects.alive().at_or_below(node).exclude(kind__in=["connection", "object_list"])
     brought = {right for grant in grants.find_grants(Q(content_object__in=users)) for right in grant.rights}
-    if needed := brought & {"run", "edit", "create"}:
-        if lacking := (needed | {"grant"}) - access.rights_on(actor, folder):
-            raise Forbidden(
-                f"The grants on {node.path} would come along, and lead to the associations shared in "
-                f"{folder.path}. Remove them first, or get these rights there: {', '.join(sorted(lacking))}."
-            )
+    needed = brought & {"run", "edit", "create"}
+    if needed and (lacking := (needed | {"grant"}) - access.rights_on(actor, folder)):
+        raise Forbidden(
+            f"The grants on {node.path} would come along, and lead to the associations shared in "
+            f"{folder.path}. Remove them first, or get these rights there: {', '.join(sorted(lacking))}."
+        )
 
 
 def relocate(actor: Actor, node: Node, folder_id: int, path: str) -> None:

@@ -1,0 +1,1 @@
+"""Rights, effective access, history, the audit trail, and moving and copying."""
