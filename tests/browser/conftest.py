@@ -1,9 +1,8 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.browser import sign_in
+from tests.support.programs import require
 
 __all__ = ["sign_in"]
 
@@ -13,8 +12,9 @@ expect.set_options(timeout=20_000)
 # Playwright keeps an event loop running, beside which Django refuses to query. So it ends with each module.
 @pytest.fixture(scope="module")
 def browser():
+    chromium = require("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

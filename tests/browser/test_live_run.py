@@ -137,3 +137,17 @@ def test_without_the_right_to_logs_states_arrive_by_polling(page, server, tmp_pa
     expect(page.locator("#run-state")).to_have_text("Succeeded")
     assert "private" not in page.content()
     assert sockets == []
+
+
+def test_the_log_stops_when_the_right_to_it_is_taken_away(page, server, tmp_path):
+    server.add_user("leaver")
+    server.admin.job("/Live/Revoked", shell("Work", until_exists(tmp_path / "go")))
+    server.admin.grant("/Live/Revoked", "leaver", "logs")
+    run = server.admin.submit("/Live/Revoked")
+    sign_in(page, server, "leaver")
+    page.goto(f"{server.url}/runs/{run}/")
+    expect(page.locator("#log-status")).to_have_text("Live")
+    server.admin.grant("/Live/Revoked", "leaver", "view")
+    expect(page.locator("#log-status")).to_have_text("You may no longer read this log")
+    (tmp_path / "go").touch()
+    expect(page.locator("#run-state")).to_have_text("Succeeded")

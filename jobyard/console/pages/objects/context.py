@@ -16,14 +16,14 @@ from jobyard.console.tree.models import Node
 from jobyard.console.tree.searching import visible_objects
 from jobyard.steps.problems import Invalid
 
-# key, title, URL name, and the right that the tab needs
+# key, title, URL name, and the rights of which the tab needs one
 TABS = [
-    ("overview", "Overview", "object", "view"),
-    ("runs", "Runs", "object_runs", "view"),
-    ("history", "History", "object_history", "read"),
-    ("rights", "Rights", "object_rights", "grant"),
-    ("used_by", "Used by", "object_used_by", "view"),
-    ("audit", "Audit", "object_audit", "audit"),
+    ("overview", "Overview", "object", {"view"}),
+    ("runs", "Runs", "object_runs", {"view"}),
+    ("history", "History", "object_history", {"read"}),
+    ("rights", "Rights", "object_rights", {"grant", "audit"}),
+    ("used_by", "Used by", "object_used_by", {"view"}),
+    ("audit", "Audit", "object_audit", {"audit"}),
 ]
 KINDS_WITH_RUNS = ("job", "folder")
 
@@ -42,8 +42,8 @@ def object_context(request: HttpRequest, node: Node, tab: str) -> dict[str, Any]
         "run_key": secrets.token_hex(16),
         "tabs": [
             {"title": title, "url": reverse(name, args=[node.pk]), "current": key == tab}
-            for key, title, name, right in TABS
-            if right in rights and (key != "runs" or node.kind in KINDS_WITH_RUNS)
+            for key, title, name, needed in TABS
+            if needed & rights and (key != "runs" or node.kind in KINDS_WITH_RUNS)
         ],
     }
 
@@ -81,7 +81,7 @@ def _offered(actor: Actor, node: Node, rights: set[str]) -> dict[str, bool]:
     return {
         "run": node.kind == "job" and "run" in rights and may_start(actor, node),
         "edit": changeable and {"edit", "read"} <= rights,
-        "move": removable and may_create and "grant" in rights,
+        "move": removable and ("edit" in rights or (may_create and "grant" in rights)),  # `edit` renames
         "copy": changeable and may_create and "read" in rights and node.parent_id is not None,
         "export": "read" in rights,
         "delete": removable and "delete" in rights,
