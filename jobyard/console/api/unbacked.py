@@ -13,7 +13,7 @@ from jobyard.console.tree.models import Node
 
 def _shown(items: list[Unbacked]) -> list[Data]:
     return [
-        summary(item.node) | {"author": item.author.username, "lacks": item.lacks, "enabled": item.enabled}
+        summary(item.node) | {"author": item.author, "lacks": item.lacks, "enabled": item.enabled}
         for item in items
     ]
 

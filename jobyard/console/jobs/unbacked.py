@@ -21,7 +21,7 @@ from jobyard.steps.problems import Invalid
 @dataclass(frozen=True)
 class Unbacked:
     node: Node
-    author: User
+    author: str
     lacks: str
     can_be_disabled: bool  # by the viewer
 
@@ -54,13 +54,15 @@ def unbacked_by(actor: Actor, user_id: int) -> list[Unbacked]:
 
 def _find(actor: Actor, candidates: NodeQuerySet) -> list[Unbacked]:
     ordinary = Q(revision__author__is_superuser=False) | Q(revision__author__is_active=False)
+    deleted = Q(revision__isnull=False, revision__author=None) & ~Q(revision__author_name=Actor.server().name)
+    candidates = candidates.filter(ordinary | deleted).select_related("revision__author")
     found = []
-    for node in candidates.filter(ordinary).select_related("revision__author").order_by("key").iterator():
-        assert node.revision and node.revision.author
-        author = node.revision.author
+    for node in candidates.order_by("key").iterator():
+        assert node.revision
+        author = node.revision.author or User(username="(a deleted user)", is_active=False)
         if lacks := _what_author_lacks(actor, Actor(author), node):
             can = _has_switch(node) and node.definition.get("enabled", True) and _may_disable(actor, node)
-            found.append(Unbacked(node, author, lacks, can))
+            found.append(Unbacked(node, author.username, lacks, can))
     return found
 
 

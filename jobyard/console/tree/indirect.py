@@ -64,7 +64,8 @@ def carriers_of(target: Node) -> RawSQL:
 def routes_to(target: Node) -> list[Route]:
     sql, parameters = _query(
         target,
-        "SELECT node_id, through_id, shared, kind FROM route JOIN tree_node ON id = node_id ORDER BY key",
+        "SELECT node_id, through_id, shared, kind FROM route JOIN tree_node ON id = node_id "
+        "ORDER BY key, shared, through_id",
     )
     return [
         Route(right, carrier, through)

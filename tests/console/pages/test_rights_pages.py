@@ -84,3 +84,8 @@ def test_the_copy_form_takes_secrets_and_never_shows_them(ann):
     assert "fresh secret" not in refused.text
     ann.browser.post(url("copy", "/Team/Db"), form | {"name": "Second"})
     assert secrets_of(node("/Team/Second")) == {"password": "fresh secret"}
+
+
+def test_a_mistyped_folder_is_shown_beside_its_field(ann):
+    refused = ann.browser.post(url("move", "/Team/Db"), {"folder": "/Taem", "name": "Db"})
+    assert refused.context["form"].errors == {"folder": ["There is no object /Taem, or you may not see it."]}

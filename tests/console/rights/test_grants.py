@@ -148,3 +148,11 @@ def test_disabling_needs_grant_or_edit_and_a_job(admin, ann, bob):
     admin.grant("/Team", "bob", "run", "operate")
     assert "'grant' or 'edit'" in refusal(bob.post(at("/Team/Inner/Load", "disable/")), 403)
     assert "not a job" in refusal(ann.post(at("/Team/Db", "disable/")), 400)
+
+
+def test_what_a_deleted_user_saved_is_listed(admin, ann, bob):
+    admin.grant("/Team", "bob", *AUTHOR)
+    bob.apply(job("/Team/Uses", query("Db")))
+    bob.user.delete()
+    listed = results(ann, at("/Team", "unbacked/"))
+    assert [(item["path"], item["author"]) for item in listed] == [("/Team/Uses", "(a deleted user)")]

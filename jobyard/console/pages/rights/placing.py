@@ -1,5 +1,8 @@
 """Moving, renaming and copying, and the Used by tab."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -16,10 +19,12 @@ from jobyard.console.pages.queries import parse_query
 from jobyard.console.pages.rights.paging import ByName, portion
 from jobyard.console.pages.rights.secret_fields import secret_field
 from jobyard.console.pages.rights.unbacked import address_after_change
+from jobyard.console.refusals import NotFound
 from jobyard.console.tree import access, paths
 from jobyard.console.tree.models import Node, NodeQuerySet
 from jobyard.console.tree.searching import visible_objects
 from jobyard.console.tree.usage import find_users
+from jobyard.steps.problems import Invalid
 
 MOST_SUGGESTED = 500
 
@@ -28,8 +33,18 @@ class PlaceForm(forms.Form):
     folder = forms.CharField(widget=forms.TextInput({"list": "folders", "autocomplete": "off"}))
     name = forms.CharField(max_length=paths.LONGEST_NAME, widget=forms.TextInput({"autofocus": True}))
 
-    def whole_path(self) -> str:
-        return paths.join(self.cleaned_data["folder"], paths.check_name(self.cleaned_data["name"]))
+    def place(self, put_at: Callable[[str], Placed]) -> Placed:
+        """Refusals speak of one path, which this form has in two fields."""
+        try:
+            return put_at(
+                paths.join(self.cleaned_data["folder"], paths.check_name(self.cleaned_data["name"]))
+            )
+        except NotFound as error:
+            raise Invalid.at("folder", str(error)) from None
+        except Invalid as error:
+            raise Invalid(
+                replace(item, location=()) if item.field == "path" else item for item in error.problems
+            ) from None
 
 
 def _destinations(actor: Actor, node: Node) -> NodeQuerySet:
@@ -52,7 +67,7 @@ def move(request: HttpRequest, node_id: int) -> HttpResponse:
     form = PlaceForm(posted(request), initial={"folder": paths.parent_of(node.path), "name": node.name})
 
     def act() -> str:
-        placed = move_object(actor, node, form.whole_path())
+        placed = form.place(lambda path: move_object(actor, node, path))
         _announce(request, f"{node.path} is now {placed.node.path}.", placed)
         return address_after_change(
             actor, placed.node, "object", taken=placed.node.parent_id != node.parent_id
@@ -76,7 +91,7 @@ def copy(request: HttpRequest, node_id: int) -> HttpResponse:
         secrets: Secrets = {}
         for key, item in wanted.items():
             secrets.setdefault(item.node.path, {})[item.name] = form.cleaned_data[key]
-        placed = copy_object(actor, node, form.whole_path(), secrets)
+        placed = form.place(lambda path: copy_object(actor, node, path, secrets))
         _announce(request, f"{node.path} has been copied to {placed.node.path}.", placed)
         return address_after_change(actor, placed.node, "object", taken=False)
 

@@ -20,7 +20,7 @@ from jobyard.console.tree.access import get_object
 from jobyard.console.tree.models import Node
 from jobyard.console.tree.trail import TrailFilter, find_entries
 
-FAMILIES = ("object", "rights", "run", "secret", "variable", "user", "group", "token")
+FAMILIES = ("object", "rights", "run", "secret", "variable", "user", "group", "token", "key")
 _LINKED = {"run": "run", "restart_of": "run", "copy": "object"}  # details that are ids, and their pages
 
 
