@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from jobyard.console.accounts import audit
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.accounts.administering import administering
-from jobyard.console.accounts.models import User
+from jobyard.console.accounts.models import User, name_is
 from jobyard.console.refusals import Conflict, NotFound
 from jobyard.steps.problems import Invalid
 
@@ -27,13 +27,13 @@ def get_group(actor: Actor, group_id: int) -> Group:
 
 
 def group_named(name: str) -> Group | None:
-    return Group.objects.filter(name__iexact=name).first()
+    return Group.objects.filter(name_is("name", name)).first()
 
 
 def find_group(name: str, field: str = "group") -> Group:
     group = group_named(name)
     if group is None:
-        raise Invalid.at(field, f"There is no group '{name}'.")
+        raise Invalid.at(field, f"There is no group '{name[:150]}'.")
     return group
 
 

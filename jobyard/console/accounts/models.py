@@ -1,7 +1,13 @@
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.db.models.functions import Lower
+from django.db.models.lookups import Exact
 from django.utils import timezone
+
+
+def name_is(column: str, name: str) -> Exact:
+    """Ignoring case. Unlike `iexact` it can use an index, and takes text of any length."""
+    return Exact(Lower(column), Lower(models.Value(name)))
 
 
 class User(AbstractUser):

@@ -58,7 +58,8 @@ def read_oidc_settings(environment: Mapping[str, str]) -> OidcSettings | None:
     for name in ("issuer", "client_id", "client_secret"):
         if name not in given:
             raise ValueError(f"OpenID Connect needs {PREFIX}{name.upper()}.")
-    settings = OidcSettings(**given | {"groups": _mapping(given.get("groups", "{}"))})
+    given["groups"] = _mapping(given.get("groups", "{}"))
+    settings = OidcSettings(**given)
     issuer = urlsplit(settings.issuer)
     # allauth trusts an ID token because it comes straight from the provider, over TLS.
     local = issuer.scheme == "http" and issuer.hostname in ("localhost", "127.0.0.1", "::1")

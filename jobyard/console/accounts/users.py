@@ -13,7 +13,7 @@ from jobyard.console.accounts import audit, groups, tokens
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.accounts.administering import active_admins, administering
 from jobyard.console.accounts.credentials import check_new_password
-from jobyard.console.accounts.models import Token, User
+from jobyard.console.accounts.models import Token, User, name_is
 from jobyard.console.refusals import Conflict, NotFound
 from jobyard.steps.problems import Invalid
 
@@ -33,13 +33,13 @@ def get_user(actor: Actor, user_id: int) -> User:
 
 
 def user_named(name: str) -> User | None:
-    return User.objects.filter(username__iexact=name).first()
+    return User.objects.filter(name_is("username", name)).first()
 
 
 def find_user(name: str, field: str = "user") -> User:
     user = user_named(name)
     if user is None:
-        raise Invalid.at(field, f"There is no user '{name}'.")
+        raise Invalid.at(field, f"There is no user '{name[:150]}'.")
     return user
 
 

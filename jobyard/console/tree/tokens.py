@@ -37,7 +37,8 @@ def issue_token(
 
 def paths_of(actor: Actor, tokens: Iterable[Token]) -> dict[int, str]:
     """Paths by `Token.within`, less those that are deleted or hidden by now."""
-    nodes = Node.objects.alive().permitted(actor).filter(pk__in={token.within for token in tokens})
+    ids = {token.within for token in tokens if token.within is not None}
+    nodes = Node.objects.alive().permitted(actor).filter(pk__in=ids)
     return dict(nodes.values_list("pk", "path"))
 
 

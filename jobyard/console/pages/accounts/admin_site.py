@@ -1,13 +1,13 @@
 """Django admin, as a window on the tables. It changes nothing, so it cannot pass the audit trail by."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.models import Group
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.urls import URLPattern, URLResolver, path
 from django.views.generic import RedirectView
 
@@ -19,11 +19,6 @@ from jobyard.console.pages.actors import actor_of
 from jobyard.console.runs.models import Run
 from jobyard.console.tree.models import Node, Revision
 
-if TYPE_CHECKING:
-    ModelAdmin = admin.ModelAdmin[Any]
-else:
-    ModelAdmin = admin.ModelAdmin
-
 _USED = ("index", "app_list", "jsi18n")
 
 
@@ -34,11 +29,11 @@ class Site(admin.AdminSite):
     def has_permission(self, request: HttpRequest) -> bool:
         return request.user.is_authenticated and actor_of(request).is_admin
 
-    def admin_view(self, view: Callable[..., HttpResponse], cacheable: bool = False) -> Any:
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         guarded = super().admin_view(view, cacheable)
 
         @wraps(guarded)
-        def refuse_others(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        def refuse_others(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
             actor_of(request).require_admin("use Django admin")
             return guarded(request, *args, **kwargs)
 
@@ -57,14 +52,17 @@ class Site(admin.AdminSite):
         ]
 
 
-class Window(ModelAdmin):
+class Window(admin.ModelAdmin):  # type: ignore[type-arg]
     """Shows the named columns only, so that a column added later is hidden until someone names it."""
 
-    fields: Sequence[str]
+    details: list[str]  # shown on a row's own page, after those of the list
     rows: Callable[[Actor], QuerySet[Any]]
     actions = None
     ordering = ["-id"]
     show_full_result_count = False
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return [*self.list_display, *self.details]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return self.rows(actor_of(request))
@@ -93,7 +91,7 @@ site = Site()
 class Users(Window):
     rows = staticmethod(users.all_users)
     list_display = ["username", "is_superuser", "is_active", "last_login"]
-    fields = [*list_display, "date_joined", "identity", "groups"]
+    details = ["date_joined", "identity", "groups"]
     list_filter = ["is_superuser", "is_active"]
     search_fields = ["username"]
 
@@ -101,8 +99,9 @@ class Users(Window):
 @admin.register(Group, site=site)
 class Groups(Window):
     rows = staticmethod(groups.all_groups)
-    list_display = search_fields = ["name"]
-    fields = ["name", "members"]
+    list_display = ["name"]
+    details = ["members"]
+    search_fields = ["name"]
 
     def members(self, group: Group) -> str:
         return ", ".join(groups.member_names(group))
@@ -112,7 +111,7 @@ class Groups(Window):
 class Tokens(Window):
     rows = staticmethod(tokens.visible_tokens)
     list_display = ["name", "user", "expires_at", "last_used_at"]
-    fields = [*list_display, "created_at", "within", "rights"]
+    details = ["created_at", "within", "rights"]
     search_fields = ["name", "user__username"]
 
 
@@ -120,7 +119,7 @@ class Tokens(Window):
 class AuditTrail(Window):
     rows = staticmethod(lambda actor: AuditEntry.objects.all())  # administrators hold `audit` on everything
     list_display = ["at", "user_name", "via", "action", "subject"]
-    fields = [*list_display, "object_id", "details"]
+    details = ["object_id", "details"]
     list_filter = ["action"]
     search_fields = ["user_name", "subject"]
 
@@ -129,7 +128,7 @@ class AuditTrail(Window):
 class Objects(Window):
     rows = staticmethod(lambda actor: Node.objects.permitted(actor))
     list_display = ["path", "kind", "inherits_rights", "deleted_at"]
-    fields = [*list_display, "parent", "revision"]
+    details = ["parent", "revision"]
     list_filter = ["kind"]
     search_fields = ["path"]
 
@@ -138,7 +137,7 @@ class Objects(Window):
 class Revisions(Window):
     rows = staticmethod(lambda actor: Revision.objects.filter(node__in=Node.objects.permitted(actor, "read")))
     list_display = ["node", "number", "author_name", "created_at"]
-    fields = [*list_display, "definition"]
+    details = ["definition"]
     search_fields = ["node__path"]
 
 
@@ -146,6 +145,6 @@ class Revisions(Window):
 class Runs(Window):
     rows = staticmethod(lambda actor: Run.objects.permitted(actor, "logs"))
     list_display = ["id", "path", "state", "submitter_name", "created_at", "finished_at"]
-    fields = [*list_display, "started_at", "revision", "parent", "worker", "parameters", "outputs", "error"]
+    details = ["started_at", "revision", "parent", "worker", "parameters", "outputs", "error"]
     list_filter = ["state"]
     search_fields = ["path"]

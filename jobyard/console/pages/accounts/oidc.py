@@ -49,8 +49,8 @@ def callback(request: HttpRequest) -> Any:
 
 
 def _failed(request: HttpRequest, cause: object) -> HttpResponse:
-    logger.warning("Signing in through %s failed: %r", settings.OIDC.issuer, cause)
-    return _back(request, f"Signing in with {settings.OIDC.label} failed. The server's log says why.")
+    logger.warning("Signing in through %s failed: %r", oidc.configured().issuer, cause)
+    return _back(request, f"Signing in with {oidc.configured().label} failed. The server's log says why.")
 
 
 def _back(request: HttpRequest, message: str) -> HttpResponse:

@@ -2,38 +2,29 @@
 
 from typing import Any
 
-from allauth.mfa.base import views as base
 from allauth.mfa.recovery_codes import views as recovery
 from allauth.mfa.totp import views as totp
 from allauth.mfa.totp.forms import ActivateTOTPForm
 from allauth.mfa.totp.internal.auth import clear_totp_secret
 from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
 from django.core import signing
 from django.http import HttpRequest
-from django.shortcuts import redirect
 from django.urls import reverse_lazy
 from django.utils.decorators import method_decorator
 from django.views.decorators.cache import never_cache
 
-from jobyard.console.accounts import audit, credentials, sign_ins
+from jobyard.console.accounts import audit, credentials
 from jobyard.console.database import write_transaction
-from jobyard.console.pages.accounts.adapters import address_of
 from jobyard.console.pages.actors import actor_of
 from jobyard.steps.problems import Invalid
 
 
-class EnterCode(base.AuthenticateView):  # type: ignore[misc]
-    template_name = "accounts/enter_code.html"
+@login_not_required
+def enter_code(request: HttpRequest) -> Any:
+    from jobyard.console.pages.accounts.code_entry import EnterCode  # allauth loads all of WebAuthn for it
 
-    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        if "code" not in request.POST:  # allauth would take it for a security key's answer
-            return redirect("mfa_authenticate")
-        return super().post(request, *args, **kwargs)
-
-    def form_invalid(self, form: Any) -> Any:
-        if form.has_error("code", "incorrect_code"):
-            sign_ins.record_failure(form.user.username, address_of(self.request), "wrong code")
-        return super().form_invalid(form)
+    return EnterCode.as_view()(request)
 
 
 @method_decorator(never_cache, name="dispatch")

@@ -6,7 +6,7 @@ from jobyard.console.pages.accounts import admin_site, groups, signing_in, token
 # Names that start with account_ or mfa_ are those that allauth looks for.
 urlpatterns = [
     path("sign-in/", signing_in.SignIn.as_view(), name="account_login"),
-    path("sign-in/code/", two_step.EnterCode.as_view(), name="mfa_authenticate"),
+    path("sign-in/code/", two_step.enter_code, name="mfa_authenticate"),
     path("sign-out/", signing_in.SignOut.as_view(), name="account_logout"),
     path("profile/", tokens.profile, name="profile"),
     path("profile/confirm/", signing_in.ConfirmPassword.as_view(), name="account_reauthenticate"),
