@@ -1,0 +1,1 @@
+"""The forms that create and change objects. docs/editor.md describes how they are put together."""
