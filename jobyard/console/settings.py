@@ -1,5 +1,6 @@
 """Django's settings. Those that an administrator may change come from JOBYARD_* variables."""
 
+import logging
 import os
 from ipaddress import ip_network
 from pathlib import Path
@@ -15,11 +16,10 @@ HOME = home.prepare()
 PUBLIC_URL = os.environ.get("JOBYARD_PUBLIC_URL", "").rstrip("/")
 SILENT_SECONDS = max(3, int(os.environ.get("JOBYARD_HEARTBEAT_TIMEOUT", 30)))
 OIDC = read_oidc_settings(os.environ)
-# uvicorn reads this. Left alone, it believes the X-Forwarded-For of anyone on loopback.
-os.environ["FORWARDED_ALLOW_IPS"] = ",".join(
+TRUSTED_PROXIES = [
     str(ip_network(proxy))
     for proxy in os.environ.get("JOBYARD_TRUSTED_PROXIES", "").replace(",", " ").split()
-)
+]
 
 DEBUG = False
 SECRET_KEY = (HOME / home.SIGNING_KEY).read_text().strip()
@@ -157,11 +157,24 @@ USE_I18N = False
 USE_TZ = True
 TIME_ZONE = os.environ.get("JOBYARD_TIME_ZONE") or tzlocal.get_localzone_name() or "UTC"
 
+
+def _explain_unknown_host(record: logging.LogRecord) -> bool:
+    record.msg = (
+        "A request named a host that this server does not know. If it is yours, set JOBYARD_PUBLIC_URL."
+    )
+    record.args = record.exc_info = None
+    return True
+
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "filters": {"unknown_host": {"()": "django.utils.log.CallbackFilter", "callback": _explain_unknown_host}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "django.security.DisallowedHost": {"filters": ["unknown_host"]},
+    },
 }

@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 from jobyard.steps import limits
 from jobyard.steps.contract import AnyValue, Compiled, Fixed, Inputs, Syntax, marker
 from jobyard.steps.errors import MacroError, StepError
-from jobyard.steps.language.macros import compile_value
+from jobyard.steps.language.macros import as_text, compile_value
 from jobyard.steps.language.scope import Scope
 from jobyard.steps.problems import Invalid, Problem, explain
 from jobyard.steps.values import to_text
@@ -46,7 +46,7 @@ class CompiledInputs:
         for key, compiled, text in self._eager:
             try:
                 value = compiled.render(scope)
-                values[key] = to_text(value) if text else value
+                values[key] = as_text(value) if text else value
             except MacroError as error:
                 raise StepError(f"{key}: {error}") from None
         try:

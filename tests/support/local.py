@@ -1,6 +1,8 @@
 """The console inside the test's own process: quick, with a worker that runs only when told to."""
 
 import threading
+from datetime import timedelta
+from unittest.mock import patch
 
 from django.conf import settings
 from django.http import HttpResponse
@@ -12,6 +14,7 @@ from jobyard.console.accounts.tokens import create_token
 from jobyard.console.engine.advancing import advance
 from jobyard.console.engine.claiming import claim
 from jobyard.console.engine.holding import HeldRun
+from jobyard.console.runs.models import Run
 from tests.steps.harness import make_host
 from tests.support.server import Calls
 
@@ -25,6 +28,14 @@ def work():
     """Advances every run that is ready."""
     while held := hold_next():
         advance(held)
+
+
+def wake_all():
+    """Moves the clock on to each run that is parked or scheduled, until none is left."""
+    while soonest := Run.objects.exclude(wake_at=None).order_by("wake_at").first():
+        then = soonest.wake_at + timedelta(seconds=1)
+        with patch("time.time", then.timestamp), patch("django.utils.timezone.now", return_value=then):
+            work()
 
 
 class Person(Calls):

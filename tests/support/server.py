@@ -34,6 +34,11 @@ def eventually(check, seconds=30):
     return value
 
 
+def gate(directory, name="open"):
+    """Shell code that waits until the test creates this file."""
+    return f"until [ -e {directory}/{name} ]; do sleep 0.02; done"
+
+
 def is_alive(pid):
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE

@@ -2,13 +2,10 @@
 
 from typing import Any
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from jobyard.console.refusals import Refusal
-from jobyard.steps.limits import MIB
 from jobyard.steps.problems import Invalid, Problem
 
 
@@ -17,8 +14,6 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         return _reply(400, str(error), error.problems)
     if isinstance(error, Refusal):
         return _reply(error.status, str(error))
-    if isinstance(error, RequestDataTooBig):
-        return _reply(413, f"A request takes at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // MIB} MiB.")
     response = exception_handler(error, context)
     if response is not None:
         response.data["errors"] = []

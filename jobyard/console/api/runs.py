@@ -5,7 +5,7 @@ from rest_framework.response import Response
 
 from jobyard.console.api.base import Id, Page, View
 from jobyard.console.runs import logs
-from jobyard.console.runs.access import details_visible, get_run, visible_runs
+from jobyard.console.runs.access import details_visible, find_runs, get_run
 from jobyard.console.runs.cancelling import cancel_run
 from jobyard.console.runs.journal import attempts_of
 from jobyard.console.runs.models import Run, State
@@ -30,13 +30,12 @@ class RunFilter(Page):
 class Runs(View):
     def get(self, request: Request) -> Response:
         wanted = self.query(RunFilter)
-        runs = visible_runs(self.actor)
-        if wanted.target:
-            runs = runs.filter(node__in=list(access.named(wanted.target).values_list("pk", flat=True)))
+        within = access.named(wanted.target).first() if wanted.target else None
+        runs = find_runs(self.actor, within, wanted.state)
+        if wanted.target and not within:
+            runs = runs.none()
         if wanted.parent is not None:
             runs = runs.filter(parent=wanted.parent)
-        if wanted.state:
-            runs = runs.filter(state=wanted.state)
         return self.page(runs, "-id", wanted, _shown)
 
     def post(self, request: Request) -> Response:

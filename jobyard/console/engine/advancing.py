@@ -56,7 +56,7 @@ def _variables(held: HeldRun, job: CompiledJob, values: dict[str, Value]) -> dic
     try:
         if frozen.variables is None:
             freeze(frozen, held.run, job, values.get(Name.PARAMETERS, {}))
-            if frozen.variables or frozen.secrets:
+            if job.mentions or frozen.secrets:
                 stored = asdict(frozen)
                 held.first_write = partial(
                     store_value, held.run_id, Name.VARIABLES, stored, sealed=bool(frozen.secrets)

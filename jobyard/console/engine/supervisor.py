@@ -62,14 +62,20 @@ class Supervisor:
             self._replace_dead()
             self._watch()
         on_stopping()
-        for process in self._processes():
+        web, *workers = self._children
+        self._stop(workers)  # first, so that people can still watch and cancel the last steps
+        self._stop([web])
+        recover(Run.objects.all())
+
+    def _stop(self, children: list[_Child]) -> None:
+        processes = [child.process for child in children if child.process]
+        for process in processes:
             process.terminate()
-        while self._processes() and self._stop_requests < 2:
+        while any(process.is_alive() for process in processes) and self._stop_requests < 2:
             self._watch()
-        for process in self._processes():
+        for process in processes:
             process.kill()
             process.join()
-        recover(Run.objects.all())
 
     def _work(self, seat: int, slots: int) -> None:
         Worker(self._wiring, seat, slots).run()

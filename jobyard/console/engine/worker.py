@@ -37,14 +37,16 @@ class Worker:
         self._held: dict[int, HeldRun] = {}
         self._turn = threading.Lock()  # held by the one idle slot that looks for work
         self._shutdown = threading.Event()
-        self._alarm = Pipe()  # written at shutdown and never drained
+        self._alarm = Pipe()  # written by a stop signal, and never drained
         self._done = Pipe()
 
     def run(self) -> None:
         """Until SIGTERM; then each run finishes its current step and parks."""
         reaper = Reaper.start(self._name)
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: self._stop())
+            signal.signal(number, lambda *_: None)
+        # Any thread may be the one to get a signal, so it arrives through a pipe.
+        signal.set_wakeup_fd(self._alarm.writer)
         signal.pthread_sigmask(signal.SIG_SETMASK, [])
         # A slot that dies takes the process along, so that its run is recovered like any other.
         threading.excepthook = _crash
@@ -54,25 +56,29 @@ class Worker:
         self._listen()
         reaper.close()
 
-    def _stop(self) -> None:
-        self._shutdown.set()
-        self._alarm.send()
-
     def _listen(self) -> None:
+        lifeline = self._wiring.lifeline
+        pipes = [self._done, self._cancels, lifeline, self._alarm]
         while True:
             self._wiring.heartbeats.send(os.getpid())
-            ready, _, _ = select.select(
-                [self._done, self._cancels, self._wiring.lifeline], [], [], HEARTBEAT_SECONDS
-            )
-            if self._wiring.lifeline in ready:
+            ready, _, _ = select.select(pipes, [], [], HEARTBEAT_SECONDS)
+            if lifeline in ready:
                 os._exit(1)  # the reaper ends whatever steps are running
             if self._done in ready:
                 return
+            if self._alarm in ready:
+                pipes.remove(self._alarm)
+                self._shutdown.set()
+                for run_id in self._held.copy():
+                    logger.warning("Waiting for the current step of run %s.", run_id)
             self._cancels.drain()
-            if held := self._held.copy():
-                cancelled = Run.objects.filter(pk__in=held, cancel_requests__gt=0)
-                for run_id, requests in cancelled.values_list("pk", "cancel_requests"):
-                    held[run_id].cancel_requests = requests
+            self._note_cancels()
+
+    def _note_cancels(self) -> None:
+        if held := self._held.copy():
+            cancelled = Run.objects.filter(pk__in=held, cancel_requests__gt=0)
+            for run_id, requests in cancelled.values_list("pk", "cancel_requests"):
+                held[run_id].cancel_requests = requests
 
     def _run_slots(self, host: Host) -> None:
         recover(

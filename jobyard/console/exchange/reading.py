@@ -16,6 +16,7 @@ MOST_CHARACTERS = 32 * 1024 * 1024  # with aliases written out
 DEEPEST = 100
 _TAG = "tag:yaml.org,2002:"
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
+_PLAIN_FLOAT = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[+-][0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def _scalar(node: Node) -> Any:
             return text.lower() == "true"
         case "int" if _PLAIN_INTEGER.fullmatch(text):
             return int(text)
-        case "float" if re.fullmatch(r"-?[0-9]+\.[0-9]+", text) and repr(float(text)) == text:
+        case "float" if _PLAIN_FLOAT.fullmatch(text) and repr(float(text)) == text:
             return float(text)
     return text
 

@@ -18,6 +18,7 @@ from servestatic import ServeStaticASGI
 
 from jobyard.console.engine.wiring import HEARTBEAT_SECONDS, Wiring
 from jobyard.console.live import changes, waiting
+from jobyard.console.live.bodies import WholeBodies
 from jobyard.console.live.sockets import NoSocket, RunSocket
 
 THREADS = 16
@@ -29,7 +30,7 @@ def application() -> Any:
     # Django's own ASGI handler starts a thread and a database connection for each request.
     django: Any = WSGIMiddleware(WSGIHandler(), workers=THREADS)  # type: ignore[arg-type]
     get_resolver().url_patterns  # noqa: B018 - imports the views before the processes part ways
-    http = ServeStaticASGI(waiting.WaitForRuns(django))
+    http = ServeStaticASGI(WholeBodies(waiting.WaitForRuns(django)))
     for finder in get_finders():
         for storage in finder.storages.values():  # type: ignore[attr-defined]
             http.add_files(storage.location, prefix=settings.STATIC_URL)
@@ -46,6 +47,7 @@ class WebServer(uvicorn.Server):
             log_config=None,
             access_log=False,
             server_header=False,
+            forwarded_allow_ips=settings.TRUSTED_PROXIES,
             ws_max_size=4096,
             timeout_graceful_shutdown=5,
         )
@@ -66,8 +68,9 @@ class WebServer(uvicorn.Server):
         return await super().on_tick(counter)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        waiting.closing.set()
-        self.should_exit = True
+        if sig != signal.SIGINT:  # Ctrl-C reaches every process, but the supervisor decides who stops when
+            waiting.closing.set()
+            self.should_exit = True
 
     def _relay_changes(self) -> None:
         task = asyncio.create_task(changes.publish(self._wiring.changes.drain()))

@@ -4,7 +4,7 @@ from django.db.models import Exists, OuterRef, QuerySet, Value
 
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.refusals import Forbidden, NotFound
-from jobyard.console.runs.models import Run
+from jobyard.console.runs.models import Run, State
 from jobyard.console.tree.models import Node
 
 
@@ -16,6 +16,21 @@ def visible_runs(actor: Actor) -> QuerySet[Run]:
         else Value(True)
     )
     return Run.objects.permitted(actor).annotate(details_visible=readable).order_by("-id")
+
+
+def find_runs(actor: Actor, within: Node | None, state: State | None) -> QuerySet[Run]:
+    """Worded so that the database walks the shorter index: a job's runs, or the runs in a state.
+
+    Most runs succeed, so the index of states is the shorter one for any other state.
+    """
+    runs = visible_runs(actor)
+    if actor.is_admin and not within:
+        return runs.filter(state=state) if state else runs
+    jobs = (Node.objects.at_or_below(within) if within else Node.objects.all()).permitted(actor)
+    if state and state != State.SUCCEEDED:
+        return runs.filter(Exists(jobs.filter(pk=OuterRef("node"))), state=state)
+    runs = runs.filter(node__in=jobs)
+    return runs.exclude(state__in=[other for other in State if other != state]) if state else runs
 
 
 def details_visible(run: Run) -> bool:

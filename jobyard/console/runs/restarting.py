@@ -56,6 +56,15 @@ def restart_run(actor: Actor, run_id: int, restart: Restart) -> Run:
             check_compatible(job_at(old.revision_id).program, job_at(run.revision_id).program, checkpoint)
             values[Name.PARAMETERS] = _rebind_parameters(old, run, values.get(Name.PARAMETERS, {}))
             values[Name.VARIABLES] = {"secrets": frozen.secrets}
+        elif (
+            frozen.variables is None
+            and job_at(old.revision_id).mentions
+            and old.revision_id != old.node.revision_id
+        ):
+            # Nobody has been checked for what that revision would read from today's folders.
+            raise Invalid.at(
+                "revision", "This run never started, and the job has changed since. Choose `latest`."
+            )
         if restart.failed_step != "retry":
             force(
                 checkpoint,

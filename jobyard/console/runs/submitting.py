@@ -1,12 +1,12 @@
 """Submitting a run."""
 
 import json
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated, Any
 
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
-from pydantic import AwareDatetime, BeforeValidator, Field, JsonValue
+from pydantic import AwareDatetime, BeforeValidator, Field, JsonValue, field_validator
 
 from jobyard.console.accounts import audit
 from jobyard.console.accounts.actors import Actor
@@ -41,6 +41,13 @@ class Submission(Written):
     """Higher goes first when runs wait for a slot."""
     business_date: date | None = None
     """The day that the run is for; by default the day on which it is due, in the server's time zone."""
+
+    @field_validator("at")
+    @classmethod
+    def _is_near(cls, at: datetime | None) -> datetime | None:
+        if at and abs(at.year - timezone.now().year) > 10:
+            raise ValueError("This is more than ten years from now.")
+        return at
 
 
 def submit_run(actor: Actor, submission: Submission, idempotency_key: str | None = None) -> tuple[Run, bool]:

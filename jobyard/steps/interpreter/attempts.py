@@ -61,6 +61,8 @@ class StepRunner:
         return entry
 
     def _recover(self, step: CompiledStep, entry: Entry) -> Entry:
+        if step.type.effect is Effect.PURE and not step.branches:
+            return entry
         entry.error = WORKER_DIED
         self._finish(entry, "lost")
         if step.type.effect is Effect.CHANGES and not step.written.idempotent:

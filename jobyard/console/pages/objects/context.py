@@ -20,7 +20,7 @@ from jobyard.steps.problems import Invalid
 TABS = [
     ("overview", "Overview", "object", {"view"}),
     ("runs", "Runs", "object_runs", {"view"}),
-    ("history", "History", "object_history", {"read"}),
+    ("history", "History", "object_history", {"read", "audit"}),
     ("rights", "Rights", "object_rights", {"grant", "audit"}),
     ("used_by", "Used by", "object_used_by", {"view"}),
     ("audit", "Audit", "object_audit", {"audit"}),

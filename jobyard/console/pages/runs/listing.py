@@ -3,14 +3,13 @@
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import reverse
 from pydantic import BaseModel
 
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.pages.queries import Number
-from jobyard.console.runs.access import visible_runs
-from jobyard.console.runs.models import Run, State
+from jobyard.console.runs.access import find_runs
+from jobyard.console.runs.models import State
 from jobyard.console.tree import access
 from jobyard.console.tree.models import Node
 from jobyard.steps.problems import Invalid
@@ -36,7 +35,7 @@ def recent_runs(actor: Actor, job: Node | None) -> dict[str, Any]:
 def list_runs(actor: Actor, wanted: RunFilter) -> dict[str, Any]:
     """For runs/list.html."""
     within = _named(actor, wanted.job) if wanted.job else None
-    runs = _matching(actor, within, wanted.state).defer("parameters", "outputs", "error", "reason")
+    runs = find_runs(actor, within, wanted.state).defer("parameters", "outputs", "error", "reason")
     if wanted.job and not within:
         runs = runs.none()
     if wanted.before is not None:
@@ -52,21 +51,6 @@ def list_runs(actor: Actor, wanted: RunFilter) -> dict[str, Any]:
         "newest": wanted.query(before=None),
         "older": wanted.query(before=found[size - 1].pk) if found[size:] else None,
     }
-
-
-def _matching(actor: Actor, within: Node | None, state: State | None) -> QuerySet[Run]:
-    """Worded so that the database walks the shorter index: a job's runs, or the runs in a state.
-
-    Most runs succeed, so the index of states is the shorter one for any other state.
-    """
-    runs = visible_runs(actor)
-    if actor.is_admin and not within:
-        return runs.filter(state=state) if state else runs
-    jobs = (Node.objects.at_or_below(within) if within else Node.objects.all()).permitted(actor)
-    if state and state != State.SUCCEEDED:
-        return runs.filter(Exists(jobs.filter(pk=OuterRef("node"))), state=state)
-    runs = runs.filter(node__in=jobs)
-    return runs.exclude(state__in=[other for other in State if other != state]) if state else runs
 
 
 def _named(actor: Actor, reference: str) -> Node | None:
