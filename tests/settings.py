@@ -8,7 +8,7 @@ import tempfile
 os.environ["JOBYARD_HOME"] = tempfile.mkdtemp(prefix="jobyard-tests-")
 atexit.register(shutil.rmtree, os.environ["JOBYARD_HOME"], ignore_errors=True)
 
-from jobyard.console.settings import *  # noqa: F403
+from jobyard.console.settings import *  # noqa: E402, F403
 
 TIME_ZONE = "UTC"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -60,7 +60,7 @@ class CompiledInputs:
         if isinstance(value, str) and len(value) > limits.FIELD_CHARACTERS:
             raise MacroError(f"This is longer than {limits.FIELD_CHARACTERS:,} characters.")
         self._constants[key] = value
-        if field is None or marker(field, Fixed):
+        if field is None or marker(field, Fixed) is not None:
             return
         syntax = marker(field, Syntax)
         if syntax and isinstance(value, str):

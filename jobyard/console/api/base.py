@@ -37,7 +37,7 @@ class _OneFormat(DefaultContentNegotiation):
 
 
 class View(APIView):
-    content_negotiation_class = _OneFormat  # type: ignore[assignment]
+    content_negotiation_class = _OneFormat
 
     @property
     def actor(self) -> Actor:

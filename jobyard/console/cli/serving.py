@@ -40,10 +40,9 @@ def serve(host: str, port: int, slots: int) -> None:
     if password := add_first_admin(os.environ.pop("JOBYARD_ADMIN_PASSWORD", None)):
         click.echo(f"Sign in as admin with the password {password}\nIt is shown only this once.")
     step_types()
+    url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
     supervisor = Supervisor(slots, partial(server.serve, server.application(), listener))
-    click.echo(
-        f"Jobyard is at http://{f'[{host}]' if ':' in host else host}:{port}/ and keeps its data in {settings.HOME}"
-    )
+    click.echo(f"Jobyard is at {url} and keeps its data in {settings.HOME}")
     supervisor.run(on_stopping=partial(click.echo, _STOPPING))
 
 

@@ -113,7 +113,7 @@ class Supervisor:
         living = self._processes()
         pause = HEARTBEAT_SECONDS if len(living) == len(self._children) else 0.1
         before = time.monotonic()
-        select.select([self._signals, *(process.sentinel for process in living)], [], [], pause)
+        select.select([self._signals.reader, *(process.sentinel for process in living)], [], [], pause)
         self._signals.drain()
         # Time in which this process was itself suspended is not held against the others.
         elapsed = min(time.monotonic() - before, pause)

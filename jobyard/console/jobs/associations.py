@@ -30,7 +30,8 @@ class Reach:
         if target and (named_in_a_step or (target.pk, right) in self._associated):
             return target
         raise StepError(
-            f"Access denied (UseAssociation): '{reference}' is not among the associations of this job or its folders."
+            f"Access denied (UseAssociation): '{reference}' is not among the associations "
+            "of this job or its folders."
         )
 
     def connections(self) -> list[Node]:

@@ -69,7 +69,8 @@ class Review:
             owner = variable.owner
             if variable.secret and owner and owner != node and not access.may(self._actor, "use", owner):
                 raise Forbidden(
-                    f"{node.path} reads the secret '{variable.name}', so you need the right 'use' on {owner.path}."
+                    f"{node.path} reads the secret '{variable.name}', "
+                    f"so you need the right 'use' on {owner.path}."
                 )
 
     def _check_host(self, node: Node, job: CompiledJob) -> None:

@@ -1,4 +1,4 @@
-"""Reads what a watcher of a run has not seen yet. Everything comes from the database, so nothing is missed."""
+"""Reads what a watcher of a run has not seen yet. It all comes from the database, so nothing is missed."""
 
 import time
 from collections.abc import Iterator

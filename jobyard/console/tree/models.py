@@ -125,17 +125,17 @@ class Lineage(models.Model):
     source = models.ForeignKey(Node, models.CASCADE, related_name="+")
 
 
-class UserGrant(UserObjectPermissionBase):  # type: ignore[misc]
+class UserGrant(UserObjectPermissionBase):
     content_object = models.ForeignKey(Node, models.CASCADE, related_name="user_grants")
 
-    class Meta(UserObjectPermissionBase.Meta):  # type: ignore[misc]
+    class Meta(UserObjectPermissionBase.Meta):
         pass
 
 
-class GroupGrant(GroupObjectPermissionBase):  # type: ignore[misc]
+class GroupGrant(GroupObjectPermissionBase):
     content_object = models.ForeignKey(Node, models.CASCADE, related_name="group_grants")
 
-    class Meta(GroupObjectPermissionBase.Meta):  # type: ignore[misc]
+    class Meta(GroupObjectPermissionBase.Meta):
         pass
 
 

@@ -100,7 +100,7 @@ def _place(actor: Actor, draft: Draft) -> Saved:
         )
     if node.revision and draft.based_on not in (None, node.revision.number):
         raise Conflict(
-            f"{node.revision.author_name} saved revision {node.revision.number} of {node.path} in the meantime."
+            f"{node.revision.author_name} has since saved revision {node.revision.number} of {node.path}."
         )
     return Saved(node, "unchanged")
 
