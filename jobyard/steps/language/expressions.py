@@ -9,11 +9,11 @@ from simpleeval import SimpleEval
 
 from jobyard.steps import limits
 from jobyard.steps.errors import MacroError
-from jobyard.steps.language.functions import syntax
-from jobyard.steps.language.functions.kinds import BOOLEAN, expect
-from jobyard.steps.language.functions.operators import OPERATORS, look_up, reached
-from jobyard.steps.language.functions.sizes import ITEM_BYTES, Meter, check_size, text_size
+from jobyard.steps.language import syntax
+from jobyard.steps.language.kinds import BOOLEAN, expect
+from jobyard.steps.language.operators import OPERATORS, look_up, reached
 from jobyard.steps.language.scope import Scope
+from jobyard.steps.language.sizes import ITEM_BYTES, Meter, check_size, text_size
 from jobyard.steps.values import Value
 
 WORKING_BYTES = 8 * limits.VALUE_BYTES  # all that one evaluation builds on the way to its result

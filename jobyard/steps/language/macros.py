@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 
 from jobyard.steps import limits
 from jobyard.steps.errors import MacroError
+from jobyard.steps.language import syntax
 from jobyard.steps.language.expressions import Expression
-from jobyard.steps.language.functions import syntax
-from jobyard.steps.language.functions.kinds import BOOLEAN, expect
-from jobyard.steps.language.functions.operators import reached
 from jobyard.steps.language.functions.patterns import compile_pattern
-from jobyard.steps.language.functions.sizes import TOO_DEEP, Meter, as_text, joined
+from jobyard.steps.language.kinds import BOOLEAN, expect
+from jobyard.steps.language.operators import reached
 from jobyard.steps.language.scope import Scope, Uses
+from jobyard.steps.language.sizes import TOO_DEEP, Meter, as_text, joined
 from jobyard.steps.values import Value
 
 __all__ = [

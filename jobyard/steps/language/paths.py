@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from jobyard.steps.context import Host
 from jobyard.steps.contract import Compiled, Syntax
 from jobyard.steps.errors import MacroError, StepError
-from jobyard.steps.language.functions.kinds import describe, quoted
 from jobyard.steps.language.functions.paths import CLIMB
-from jobyard.steps.language.functions.sizes import joined
+from jobyard.steps.language.kinds import describe, quoted
 from jobyard.steps.language.macros import Macro, sole_macro, split
 from jobyard.steps.language.scope import Scope, Uses
+from jobyard.steps.language.sizes import joined
 from jobyard.steps.values import to_text
 
 

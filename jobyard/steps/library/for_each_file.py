@@ -16,10 +16,10 @@ from jobyard.steps.context import Context
 from jobyard.steps.contract import Each, Effect, Inputs, Syntax, step
 from jobyard.steps.errors import MacroError, StepError
 from jobyard.steps.fields import ItemName
-from jobyard.steps.language.functions.sizes import joined
 from jobyard.steps.language.macros import Macro, as_text, sole_macro, split
 from jobyard.steps.language.paths import FilePath, host_path
 from jobyard.steps.language.scope import Scope, Uses
+from jobyard.steps.language.sizes import joined
 from jobyard.steps.processes import listing
 from jobyard.steps.processes.account import Account, find_account
 from jobyard.steps.processes.listing import Found, ListingError, Search

@@ -12,8 +12,8 @@ from jobyard.steps.contract import Fixed, Inputs, Multiline, Outputs, Syntax, st
 from jobyard.steps.errors import StepError
 from jobyard.steps.fields import as_list
 from jobyard.steps.language.paths import FilePath, host_path
-from jobyard.steps.language.shell import DEFAULT_INTERPRETER, compile_script, shell_of
-from jobyard.steps.language.shell_references import NEVER_SET, PREFIX, Script, for_environment
+from jobyard.steps.language.shell.compiling import DEFAULT_INTERPRETER, compile_script, shell_of
+from jobyard.steps.language.shell.references import NEVER_SET, PREFIX, Script, for_environment
 from jobyard.steps.processes import marker
 from jobyard.steps.processes.account import find_account
 from jobyard.steps.processes.command import RUN_ID_VARIABLE, Command, Ended, run_command

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from jobyard.steps.errors import MacroError
 from jobyard.steps.language.scope import Scope
-from jobyard.steps.language.shell import compile_script
+from jobyard.steps.language.shell.compiling import compile_script
 from tests.support.programs import require
 
 HOSTILE = "a  b*'\"`echo no`$(echo no)${x}\\ ;#)}\n\tEND\n&"

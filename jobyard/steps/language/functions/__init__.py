@@ -1,4 +1,4 @@
-"""The functions and operators of expressions. `FUNCTIONS` holds every function by its lower-case name."""
+"""The functions of expressions. `FUNCTIONS` holds every function by its lower-case name."""
 
 # Importing a subject declares its functions.
 from jobyard.steps.language.functions import (  # noqa: F401

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from jobyard.steps.errors import MacroError
 from jobyard.steps.language.functions.dates import day_of, last_of_month
 from jobyard.steps.language.functions.declaration import function
-from jobyard.steps.language.functions.kinds import quoted
+from jobyard.steps.language.kinds import quoted
 
 _CATEGORY = "Business days"
 MOST_DAYS = 10_000

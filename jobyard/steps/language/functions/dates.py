@@ -6,9 +6,9 @@ from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from jobyard.steps.errors import MacroError
-from jobyard.steps.language.functions import arithmetic
+from jobyard.steps.language import arithmetic
 from jobyard.steps.language.functions.declaration import function
-from jobyard.steps.language.functions.kinds import Number, describe, quoted
+from jobyard.steps.language.kinds import Number, describe, quoted
 from jobyard.steps.language.scope import Scope
 
 _CODE = re.compile(r"%(.?)", re.DOTALL)

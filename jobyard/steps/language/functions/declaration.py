@@ -9,8 +9,8 @@ from itertools import chain, repeat
 from typing import Any, TypeAlias, TypeVar
 
 from jobyard.steps.errors import MacroError
-from jobyard.steps.language.functions import arithmetic
-from jobyard.steps.language.functions.kinds import LIST, RECORD, TEXT, Number, describe, expect
+from jobyard.steps.language import arithmetic
+from jobyard.steps.language.kinds import LIST, RECORD, TEXT, Number, describe, expect
 from jobyard.steps.language.scope import Scope
 from jobyard.steps.values import Value
 

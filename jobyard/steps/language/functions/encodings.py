@@ -8,10 +8,10 @@ from typing import NoReturn
 from urllib.parse import quote, unquote
 
 from jobyard.steps.errors import MacroError
-from jobyard.steps.language.functions.arithmetic import exact, read_number
+from jobyard.steps.language.arithmetic import exact, read_number
 from jobyard.steps.language.functions.declaration import function
-from jobyard.steps.language.functions.kinds import NUMBER, kind
-from jobyard.steps.language.functions.sizes import TOO_DEEP, Meter, as_text, joined
+from jobyard.steps.language.kinds import NUMBER, kind
+from jobyard.steps.language.sizes import TOO_DEEP, Meter, as_text, joined
 from jobyard.steps.values import Value, to_text
 
 _dump = json.JSONEncoder(ensure_ascii=False).encode

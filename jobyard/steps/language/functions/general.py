@@ -2,8 +2,8 @@
 
 from jobyard.steps.errors import MacroError, MissingValue
 from jobyard.steps.language.functions.declaration import Lazy, function
-from jobyard.steps.language.functions.kinds import describe
-from jobyard.steps.language.functions.sizes import as_text
+from jobyard.steps.language.kinds import describe
+from jobyard.steps.language.sizes import as_text
 from jobyard.steps.values import Value
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

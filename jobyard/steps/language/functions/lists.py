@@ -2,9 +2,9 @@
 
 from jobyard.steps.errors import MacroError, MissingValue
 from jobyard.steps.language.functions.declaration import function
-from jobyard.steps.language.functions.kinds import LIST, NUMBER, RECORD, kind
-from jobyard.steps.language.functions.operators import check_ordered, equal, look_up, reached, sort_key
-from jobyard.steps.language.functions.sizes import Meter
+from jobyard.steps.language.kinds import LIST, NUMBER, RECORD, kind
+from jobyard.steps.language.operators import check_ordered, equal, look_up, reached, sort_key
+from jobyard.steps.language.sizes import Meter
 from jobyard.steps.values import Value
 
 _CATEGORY = "Lists and records"

@@ -6,10 +6,10 @@ from decimal import Decimal
 from functools import reduce
 
 from jobyard.steps.errors import MacroError, MissingValue
-from jobyard.steps.language.functions import arithmetic
+from jobyard.steps.language import arithmetic
 from jobyard.steps.language.functions.declaration import function
-from jobyard.steps.language.functions.kinds import LIST, Number, expect
-from jobyard.steps.language.functions.operators import check_ordered, sort_key
+from jobyard.steps.language.kinds import LIST, Number, expect
+from jobyard.steps.language.operators import check_ordered, sort_key
 from jobyard.steps.values import Value
 
 

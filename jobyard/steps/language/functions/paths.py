@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 
 from jobyard.steps.errors import MacroError
 from jobyard.steps.language.functions.declaration import function
-from jobyard.steps.language.functions.kinds import describe
-from jobyard.steps.language.functions.sizes import joined
+from jobyard.steps.language.kinds import describe
+from jobyard.steps.language.sizes import joined
 
 # A path can end up on a Windows server, where a backslash also ends a segment.
 CLIMB = re.compile(r"(?<![^/\\])\.\.(?![^/\\])")

@@ -6,7 +6,7 @@ from typing import Any
 from jobyard.steps import limits
 from jobyard.steps.errors import MacroError
 from jobyard.steps.language.functions.declaration import function
-from jobyard.steps.language.functions.kinds import quoted
+from jobyard.steps.language.kinds import quoted
 
 
 @functools.lru_cache(maxsize=128)

@@ -2,9 +2,9 @@
 
 from jobyard.steps.errors import MacroError
 from jobyard.steps.language.functions.declaration import function
-from jobyard.steps.language.functions.kinds import describe
-from jobyard.steps.language.functions.operators import is_in
-from jobyard.steps.language.functions.sizes import (
+from jobyard.steps.language.kinds import describe
+from jobyard.steps.language.operators import is_in
+from jobyard.steps.language.sizes import (
     ITEM_BYTES,
     as_text,
     check_size,

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Self
 
-from jobyard.steps.language.shell_places import Demand, Doubt, Place, Quoting, Survey
+from jobyard.steps.language.shell.places import Demand, Doubt, Place, Quoting, Survey
 
 _PLAIN = re.compile(r"\$\{\w+\}")
 _PARAMETER = re.compile(r"\$\{(?:[#!]?\w+|#?[-@*#?!]|\$(?!\{))?")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from jobyard.steps.errors import MacroError
-from jobyard.steps.language.functions.kinds import NUMBER, Number, describe, expect
+from jobyard.steps.language.kinds import NUMBER, Number, describe, expect
 from jobyard.steps.values import Value
 
 DIGITS = 100

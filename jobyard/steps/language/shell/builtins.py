@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, pairwise
 
-from jobyard.steps.language.shell_places import Demand, Place, Survey
-from jobyard.steps.language.shell_words import names_in_arithmetic
+from jobyard.steps.language.shell.places import Demand, Place, Survey
+from jobyard.steps.language.shell.words import names_in_arithmetic
 
 SHELLS = ("sh", "dash", "bash", "ksh", "zsh")
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(?:\[.*\])?\+?=", re.DOTALL)

@@ -5,9 +5,9 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass, field
 
-from jobyard.steps.language.shell_builtins import ASSIGNMENT, Word, check_command, check_test
-from jobyard.steps.language.shell_places import Demand, Doubt, QuotedDocument, Quoting, Survey
-from jobyard.steps.language.shell_words import WordReader
+from jobyard.steps.language.shell.builtins import ASSIGNMENT, Word, check_command, check_test
+from jobyard.steps.language.shell.places import Demand, Doubt, QuotedDocument, Quoting, Survey
+from jobyard.steps.language.shell.words import WordReader
 
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)*+")
 _REDIRECTION = re.compile(r"\d{0,9}(?:<<<|<<-?|[<>]&|>>|>\||<>|[<>](?!\())|&>>?")

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from itertools import islice
 
 from jobyard.steps.errors import MacroError, MissingValue, suggestion
-from jobyard.steps.language.functions import arithmetic
-from jobyard.steps.language.functions.kinds import (
+from jobyard.steps.language import arithmetic
+from jobyard.steps.language.kinds import (
     BOOLEAN,
     LIST,
     NUMBER,
@@ -19,7 +19,7 @@ from jobyard.steps.language.functions.kinds import (
     kind,
     quoted,
 )
-from jobyard.steps.language.functions.sizes import Meter, joined
+from jobyard.steps.language.sizes import Meter, joined
 from jobyard.steps.values import CutOff, Value
 
 _SUGGESTED_KEYS = 200

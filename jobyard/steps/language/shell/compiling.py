@@ -13,11 +13,11 @@ from jobyard.steps.contract import Compiled
 from jobyard.steps.errors import MacroError
 from jobyard.steps.language.macros import as_text
 from jobyard.steps.language.scope import Scope, Uses
-from jobyard.steps.language.shell_builtins import SHELLS
-from jobyard.steps.language.shell_places import Place, Quoting, Survey
-from jobyard.steps.language.shell_references import Rewriter, Script
-from jobyard.steps.language.shell_scanner import survey_script
-from jobyard.steps.language.shell_slots import Slot, lay_out, split_script
+from jobyard.steps.language.shell.builtins import SHELLS
+from jobyard.steps.language.shell.places import Place, Quoting, Survey
+from jobyard.steps.language.shell.references import Rewriter, Script
+from jobyard.steps.language.shell.scanner import survey_script
+from jobyard.steps.language.shell.slots import Slot, lay_out, split_script
 
 DEFAULT_INTERPRETER = "/bin/sh -e"
 

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 
 from jobyard.steps import limits
-from jobyard.steps.language.shell_places import Demand, Place, QuotedDocument, Quoting
-from jobyard.steps.language.shell_slots import Slot
+from jobyard.steps.language.shell.places import Demand, Place, QuotedDocument, Quoting
+from jobyard.steps.language.shell.slots import Slot
 
 PREFIX = "JOBYARD_VALUE_"
 NEVER_SET = "JOBYARD_UNSET"

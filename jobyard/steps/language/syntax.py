@@ -8,9 +8,9 @@ from typing import Literal, TypeAlias
 
 from jobyard.steps import limits
 from jobyard.steps.errors import MacroError, suggestion
-from jobyard.steps.language.functions.arithmetic import NUMERAL, read_number
+from jobyard.steps.language.arithmetic import NUMERAL, read_number
 from jobyard.steps.language.functions.declaration import FUNCTIONS, Function
-from jobyard.steps.language.functions.operators import OPERATORS
+from jobyard.steps.language.operators import OPERATORS
 from jobyard.steps.language.scope import Uses
 from jobyard.steps.values import Value
 
