@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.scalarstring import LiteralScalarString
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.tree import access, references
@@ -38,7 +38,7 @@ def to_yaml(documents: Iterable[Data]) -> str:
 def _with_blocks(value: Any) -> Any:
     """Scripts read best as literal blocks, which can hold only plain lines."""
     if isinstance(value, dict):
-        return {key: _with_blocks(item) for key, item in value.items()}
+        return {_escaped(key): _with_blocks(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_with_blocks(item) for item in value]
     if (
@@ -48,4 +48,9 @@ def _with_blocks(value: Any) -> Any:
         and value.replace("\n", "").replace("\t", "").isprintable()
     ):
         return LiteralScalarString(value)
-    return value
+    return _escaped(value)
+
+
+def _escaped(value: Any) -> Any:
+    """Outside double quotes, the library writes U+0085 as a line break, and reads that back as a space."""
+    return DoubleQuotedScalarString(value) if isinstance(value, str) and "\x85" in value else value

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -73,8 +75,15 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("a: &a [*a]", "nests more than"),
         ("[" * 2000, "nests more than"),
         (BOMB, "too large"),
+        ("a: echo b: c", "Quote text"),
+        ("a: *.csv", "Quote text that starts with"),
+        ("a: ! test -e b", "The tag !"),
+        ("%YAML 1.3\n---\na: 1", "neither 1.1 nor 1.2"),
+        (r'a: "\U00110000"', "escape is no character"),
+        (r'a: "\U99999999"', "escape is no character"),
+        (r'a: "\ud800"', "line 1: .* half of a character"),
     ],
-    ids=range(8),
+    ids=range(15),
 )
 def test_what_cannot_be_read_is_refused_with_the_cause(content, words):
     with pytest.raises(Invalid, match=words):
@@ -100,3 +109,22 @@ VALUES = st.recursive(
 @given(VALUES)
 def test_any_value_survives_export(value):
     assert repr(read_yaml(to_yaml([{"value": value}]))[0].data["value"]) == repr(value)
+
+
+def test_a_next_line_character_survives_export():
+    document = {"a\x85b": "c\x85d"}
+    assert read_yaml(to_yaml([document]))[0].data == document
+
+
+def test_an_emoji_may_be_escaped_as_json_does_it():
+    assert read_yaml(r'a: "\ud83d\ude00"')[0].data == {"a": "\U0001f600"}
+
+
+def test_reading_takes_little_memory_for_each_value():
+    tracemalloc.start()
+    try:
+        read_yaml("a:\n" + "- 1\n" * 3_000)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 3_000 * 300
