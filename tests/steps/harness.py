@@ -19,7 +19,7 @@ from jobyard.steps.program import Program, compile_program
 
 
 class Unwatched:
-    def watch(self, pid):
+    def watch(self, pid, marker):
         pass
 
     def release(self, pid):

@@ -43,11 +43,9 @@ def run_command(command: Command, context: Context) -> Ended:
     mark = marker.for_new_attempt(context.host.worker, context.run_id)
     with _spawn(command, mark, context.run_id) as process, ExitStack() as cleanup:
         family = Family([process.pid], [mark])
-        marker.running[process.pid] = mark
-        cleanup.callback(marker.running.pop, process.pid)
         cleanup.callback(context.host.processes.release, process.pid)
         try:
-            context.host.processes.watch(process.pid)
+            context.host.processes.watch(process.pid, mark)
             pipes = cleanup.enter_context(closing(Pipes(process, command.stdin, context)))
         except BaseException:
             family.kill()

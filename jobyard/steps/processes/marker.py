@@ -5,9 +5,6 @@ from urllib.parse import quote
 
 VARIABLE = "JOBYARD_PROCESS"
 
-# The marker of each command that this process is running, by the pid of its session's leader.
-running: dict[int, str] = {}
-
 
 def of_worker(worker: str) -> str:
     """How all of a worker's markers begin."""

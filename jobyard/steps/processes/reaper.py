@@ -7,8 +7,8 @@ import threading
 from contextlib import suppress
 from typing import NoReturn, Self
 
-from jobyard.steps.processes import marker
 from jobyard.steps.processes.family import Family
+from jobyard.steps.processes.marker import of_worker
 
 
 class Reaper:
@@ -33,8 +33,8 @@ class Reaper:
         os.close(ready)
         return cls(pid, writing)
 
-    def watch(self, pid: int) -> None:
-        self._send(f"watch {pid} {marker.running.get(pid, '')}\n")
+    def watch(self, pid: int, marker: str) -> None:
+        self._send(f"watch {pid} {marker}\n")
 
     def release(self, pid: int) -> None:
         self._send(f"release {pid}\n")
@@ -68,7 +68,7 @@ def _become_reaper(worker: str, pipe: int) -> NoReturn:
                 os.close(descriptor)
         watched = _read_until_closed(pipe)
         if watched:
-            own = marker.of_worker(worker)
+            own = of_worker(worker)
             Family(watched, [mark for mark in watched.values() if mark.startswith(own)]).kill()
     finally:
         os._exit(0)
