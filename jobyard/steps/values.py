@@ -8,6 +8,7 @@ a resumed run see what an unbroken one would.
 import base64
 import json
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, TypeAlias
@@ -19,6 +20,7 @@ from jobyard.steps.errors import MacroError
 Value: TypeAlias = Any
 
 _CUT_OFF_TAG = 56_800  # in CBOR's first-come range; stored, so it never changes
+_dump = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,19 +42,39 @@ def to_text(value: Value) -> str:
         return base64.b64encode(value).decode()
     if type(value) is int:
         return str(value)
-    return json.dumps(value, ensure_ascii=False, default=_inside_json)
+    return "".join(json_pieces(value))
 
 
-def _inside_json(value: Value) -> Value:
-    if isinstance(value, CutOff):
+def json_pieces(value: Value, check_number: Callable[[Value], object] = lambda _: None) -> Iterator[str]:
+    """JSON in which decimals keep their digits, which the json module cannot write."""
+    if isinstance(value, dict):
+        yield "{"
+        for position, (key, item) in enumerate(value.items()):
+            yield f"{', ' if position else ''}{_dump(key)}: "
+            yield from json_pieces(item, check_number)
+        yield "}"
+    elif isinstance(value, list):
+        yield "["
+        for position, item in enumerate(value):
+            if position:
+                yield ", "
+            yield from json_pieces(item, check_number)
+        yield "]"
+    elif isinstance(value, CutOff):
         raise MacroError(value.reason)
-    return to_json(value) if isinstance(value, Decimal | bytes) else str(value)
+    elif type(value) is int:
+        yield str(value)
+    elif isinstance(value, Decimal | float):
+        check_number(value)
+        yield to_text(value) if isinstance(value, Decimal) else _dump(value)
+    else:
+        yield _dump(to_text(value) if isinstance(value, bytes) else value)
 
 
 def to_json(value: Value) -> Any:
     """For display. A decimal is a JSON number if that loses nothing, and otherwise text."""
     if isinstance(value, dict):
-        return {key: to_json(item) for key, item in value.items()}
+        return {to_json(key): to_json(item) for key, item in value.items()}
     if isinstance(value, list):
         return [to_json(item) for item in value]
     if isinstance(value, str):

@@ -3,18 +3,14 @@
 import base64
 import hashlib
 import json
-from collections.abc import Iterator
 from typing import NoReturn
 from urllib.parse import quote, unquote
 
 from jobyard.steps.errors import MacroError
 from jobyard.steps.language.arithmetic import exact, read_number
 from jobyard.steps.language.functions.declaration import function
-from jobyard.steps.language.kinds import NUMBER, kind
 from jobyard.steps.language.sizes import TOO_DEEP, Meter, as_text, joined
-from jobyard.steps.values import Value, to_text
-
-_dump = json.JSONEncoder(ensure_ascii=False).encode
+from jobyard.steps.values import Value, json_pieces
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -43,29 +39,7 @@ def from_json(text: str) -> Value:
 def to_json(value: Value) -> str:
     """Writes JSON, with quotes around text. Decimals keep their digits; binary data becomes base64."""
     Meter().measure(value)
-    return joined(_json_pieces(value))
-
-
-def _json_pieces(value: Value) -> Iterator[str]:
-    # The json module cannot write a decimal as a number.
-    if isinstance(value, dict):
-        yield "{"
-        for position, (key, item) in enumerate(value.items()):
-            yield f"{', ' if position else ''}{_dump(key)}: "
-            yield from _json_pieces(item)
-        yield "}"
-    elif isinstance(value, list):
-        yield "["
-        for position, item in enumerate(value):
-            if position:
-                yield ", "
-            yield from _json_pieces(item)
-        yield "]"
-    elif kind(value) is NUMBER:
-        exact(value, "A number in JSON")
-        yield to_text(value)
-    else:
-        yield _dump(to_text(value) if isinstance(value, bytes) else value)
+    return joined(json_pieces(value, lambda number: exact(number, "A number in JSON")))
 
 
 def _bytes(value: Value) -> bytes:
