@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from jobyard.steps import limits
 from jobyard.steps.fields import as_list
+from jobyard.steps.inputs import input_fields
 from jobyard.steps.problems import Invalid, Location
+from jobyard.steps.registry import step_types
 from jobyard.steps.values import to_text
 
 BRANCHES = ("steps", "else", "always")
@@ -81,6 +83,15 @@ class Step(Written):
     steps: list["Step"] = []
     else_: list["Step"] = Field(default=[], alias="else")
     always: list["Step"] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inputs_are_under_with(cls, written: Any) -> Any:
+        if isinstance(written, dict) and (kind := step_types().get(str(written.get("type")))):
+            for key in input_fields(kind.inputs):
+                if key in written and key not in cls.model_fields:
+                    raise ValueError(f"'{key}' belongs under `with`.")
+        return written
 
     def branch(self, key: str) -> list["Step"]:
         return {"steps": self.steps, "else": self.else_, "always": self.always}[key]

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from jobyard.steps import limits
 from jobyard.steps.contract import Fixed
+from jobyard.steps.language.kinds import QUOTED_CHARACTERS, quoted
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _AMOUNT = re.compile(r"(\d{1,12}(?:\.\d{1,9})?) ?(ms|s|m|h|d) ?", re.IGNORECASE)
@@ -16,12 +17,15 @@ _RESERVED = frozenset({"steps", "true", "false", "null", "none"})
 
 def seconds(duration: Any) -> float:
     """Reads a number of seconds, or text such as 30s, 5m or 1h30m."""
-    text = str(duration).strip()[:100]
+    text = str(duration).strip()
+    unreadable = f"{quoted(text)} is not a duration. Write seconds, or 30s, 5m, 2h, 1d."
+    if len(text) > QUOTED_CHARACTERS:
+        raise ValueError(unreadable)
     try:
         total = float(text)
     except ValueError:
         if not text or _AMOUNT.sub("", text):
-            raise ValueError(f"'{text}' is not a duration. Write seconds, or 30s, 5m, 2h, 1d.") from None
+            raise ValueError(unreadable) from None
         total = sum(float(amount) * _UNITS[unit.lower()] for amount, unit in _AMOUNT.findall(text))
     if not 0 <= total <= limits.DURATION_SECONDS:
         raise ValueError("A duration lies between 0 and 366 days.")

@@ -63,6 +63,10 @@ class CompiledStep:
         except ValueError as error:
             raise StepError(f"{name}: {error}") from None
 
+    def is_wanted(self, scope: Scope) -> bool:
+        """Whether its `when`, if it has one, holds."""
+        return not self.when or bool(self.when[1].search(to_text(self.when[0].render(scope))))
+
     def fixed(self, key: str) -> Any:
         """An input that takes no macros, as written or else its default."""
         return self.written.with_.get(key, input_fields(self.type.inputs)[key].default)
@@ -93,6 +97,13 @@ def compile_program(steps: Sequence[Step], outputs: Mapping[str, Value]) -> Prog
     if compiler.problems:
         raise Invalid(compiler.problems)
     return program
+
+
+def _compile_inputs(kind: StepType, written: Mapping[str, Value]) -> CompiledInputs:
+    for key in written:
+        if key in Step.model_fields and key not in input_fields(kind.inputs):
+            raise Invalid.at(key, "This belongs beside `with`, not under it.")
+    return CompiledInputs(kind.inputs, written)
 
 
 class _Compiler:
@@ -129,7 +140,7 @@ class _Compiler:
             self._refuse((*at, "type"), f"There is no step type '{written.type[:100]}'.{hint}")
             return None
         step = CompiledStep(written, kind, at, bool(parent and (parent.in_loop or parent.type.loops)), key)
-        if inputs := self.attempt((*at, "with"), CompiledInputs, kind.inputs, written.with_):
+        if inputs := self.attempt((*at, "with"), _compile_inputs, kind, written.with_):
             step.inputs = inputs
             step.item_name = step.fixed("as").casefold() if kind.loops else ""
         self._check_place(step, parent)

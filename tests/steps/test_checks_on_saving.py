@@ -37,6 +37,7 @@ MISTAKES = [
     ([step("a", "case", equals=1)], "0.type", "belongs in a Switch"),
     ([step("a", "switch", {"steps": [say("b")]}, value="x")], "0.steps.0.type", "holds Case steps"),
     ([step("a", "for_loop", end=3, by=0)], "0.with.by", "never end"),
+    ([step("a", "log", message="x", retries=2)], "0.with.retries", "beside `with`"),
     ([say("a", "x" * 2_000_000)], "0.with.message", "longer than"),
 ]
 
@@ -63,3 +64,8 @@ def test_durations(text, total):
 def test_what_is_not_a_duration(text):
     with pytest.raises(ValueError, match="duration"):
         seconds(text)
+
+
+def test_an_input_written_beside_with_is_pointed_to_its_place():
+    with pytest.raises(Invalid, match="'command' belongs under `with`"):
+        compile_steps([{"name": "a", "type": "shell", "command": "true"}])

@@ -22,7 +22,6 @@ from jobyard.steps.interpreter.journal import Entry
 from jobyard.steps.interpreter.plans import PlanRunner, reopened, restore_result
 from jobyard.steps.interpreter.signals import FAILURES, Stop
 from jobyard.steps.program import CompiledStep
-from jobyard.steps.values import to_text
 
 logger = logging.getLogger(__name__)
 
@@ -111,8 +110,7 @@ class StepRunner:
         if not step.written.enabled:
             return False
         if step.when and "admitted" not in entry.notes:
-            value, pattern = step.when
-            if not pattern.search(to_text(value.render(self._scope))):
+            if not step.is_wanted(self._scope):
                 return False
             entry.notes["admitted"] = True
         if "delay" in step.settings and "due" not in entry.notes:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from math import inf
 
 from jobyard.steps.contract import Branch, Choose, Each, Guard, Plan, Repeat
-from jobyard.steps.errors import StepError
+from jobyard.steps.errors import MissingValue, StepError
 from jobyard.steps.interpreter.execution import Execution
 from jobyard.steps.interpreter.frame import Frame
 from jobyard.steps.interpreter.journal import Entry, check_item_count
@@ -88,7 +88,10 @@ class PlanRunner:
 
     def _choose(self, text: str) -> dict[str, Value]:
         for case in self._step.branches["steps"]:
-            if case.written.enabled and text in map(to_text, dict(case.inputs.render(self._scope))["equals"]):
+            if not case.written.enabled:
+                continue
+            values = map(to_text, dict(case.inputs.render(self._scope))["equals"])
+            if text in values and case.is_wanted(self._scope):
                 return {"plan": "case", "case": case.key}
         return {"plan": "branch", "branch": "else"}
 
@@ -135,16 +138,24 @@ class PlanRunner:
     def _passes(self) -> Iterator[int]:
         progress = self._entry.progress
         resumed = progress.get("position")
-        limit = int(self._step.fixed("max_iterations"))
-        condition = self._step.inputs.compiled["condition"]
+        limit = int(float(self._step.fixed("max_iterations")))  # as written, so perhaps "3.0"
         for position in itertools.count(resumed or 0):
             if position != resumed and (position or progress["check_first"]):
                 self._scope.loop_items[self._step.item_name] = position + 1
-                if not condition.render(self._scope):
+                if not self._holds(is_first=not position):
                     return
                 if position >= limit:
                     raise StepError(f"The condition still holds after {limit:,} passes (max_iterations).")
             yield position + 1
+
+    def _holds(self, *, is_first: bool) -> bool:
+        try:
+            return bool(self._step.inputs.compiled["condition"].render(self._scope))
+        except MissingValue as error:
+            hint = (
+                " To test the condition only after each pass, set check_first to false." if is_first else ""
+            )
+            raise StepError(f"{error}{hint}") from None
 
     def _guard(self) -> None:
         progress = self._entry.progress
@@ -161,7 +172,7 @@ class PlanRunner:
         second = self._run_to_end("always", shielded)
         stops = [stop for stop in (first, second) if stop]
         if stops:
-            raise next((stop for stop in stops if stop.kind in FAILURES), stops[0])
+            raise max(stops, key=lambda stop: (stop.kind in FAILURES, stop.kind == "exit"))
 
     def _run_to_end(self, branch: str, frame: Frame) -> Stop | None:
         try:

@@ -39,4 +39,4 @@ class FailInputs(Inputs):
 @step("fail", title="Fail", category="Flow", icon="alert-octagon", effect=Effect.PURE)
 def fail(inputs: FailInputs, context: Context) -> None:
     """Fails with a message of your own."""
-    raise StepError(inputs.message)
+    raise StepError(inputs.message or "The job failed on purpose, with an empty message.")

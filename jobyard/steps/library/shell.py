@@ -11,6 +11,7 @@ from jobyard.steps.context import Context
 from jobyard.steps.contract import Fixed, Inputs, Multiline, Outputs, Syntax, step
 from jobyard.steps.errors import StepError
 from jobyard.steps.fields import as_list
+from jobyard.steps.language.kinds import quoted
 from jobyard.steps.language.paths import FilePath, host_path
 from jobyard.steps.language.shell.compiling import DEFAULT_INTERPRETER, compile_script, shell_of
 from jobyard.steps.language.shell.references import NEVER_SET, PREFIX, Script, for_environment
@@ -32,7 +33,7 @@ def _check_interpreter(text: str) -> str:
 def _check_environment(variables: dict[str, str]) -> dict[str, str]:
     for name, text in variables.items():
         if not re.fullmatch(r"[A-Za-z_]\w{0,199}", name, re.ASCII):
-            raise ValueError(f"'{name[:200]}' is not a name. Use letters, digits and _, with no digit first.")
+            raise ValueError(f"{quoted(name)} is not a name. Use letters, digits and _, with no digit first.")
         if name.startswith(_OWN_VARIABLES):
             raise ValueError(f"Jobyard sets {name} itself.")
         try:

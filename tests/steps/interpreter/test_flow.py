@@ -135,3 +135,43 @@ def test_a_loop_past_the_limit_is_refused_before_its_first_pass():
     run = run_steps([count("L", 10**30, say("x"))])
     assert "at most 100,000,000 items" in run.error
     assert "x" not in run.lines
+
+
+def test_exit_during_clean_up_outranks_a_break():
+    leaving = group("G", step("Out", "break"), always=[step("End", "exit")])
+    run = run_steps([count("L", 2, leaving), say("after")])
+    assert (run.state, run.lines) == ("succeeded", [])
+
+
+def test_a_switch_passes_over_a_case_whose_when_does_not_hold():
+    case = step("C", "case", {"steps": [say("chosen")], **only_if("false")}, equals="a")
+    run = run_steps([step("S", "switch", {"steps": [case], "else": [say("other")]}, value="a")])
+    assert run.lines == ["other"]
+
+
+def test_a_cap_on_passes_may_be_written_as_text():
+    assert "after 3 passes" in run_steps([step("W", "while", condition=True, max_iterations="3.0")]).error
+
+
+def test_a_while_that_reads_its_first_pass_too_early_says_what_to_change():
+    loop = step("W", "while", {"steps": [shell("Poll", "true")]}, condition="%{Poll.stdout != 'ready'}")
+    assert "set check_first to false" in run_steps([loop]).error
+
+
+def test_a_fail_step_with_an_empty_message_still_gives_a_reason():
+    assert "failed on purpose" in run_steps([step("F", "fail", message="")]).error
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        step("a", "wait", duration="${key}"),
+        say("a", timeout="${key}"),
+        step("a", "shell", command="true", environment="%{from_json('{' + to_json(key) + ': 1}')}"),
+    ],
+)
+def test_an_error_shows_no_part_of_a_long_secret(misuse):
+    secret = "hunter2-" * 40
+    run = run_steps([misuse], {"key": secret}, secrets=(secret,))
+    assert "(320 characters)" in run.error
+    assert "hunter2" not in run.error + run.log

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from jobyard.steps.errors import MacroError
+from jobyard.steps.language.kinds import quoted
 from jobyard.steps.language.macros import Macro, as_text
 from jobyard.steps.library.sql.splitting import is_code, main_verb, outer_keys, split_statements
 from jobyard.steps.library.sql.template import Block
@@ -146,7 +147,7 @@ class _Binder:
         names = to_text(value).split(".")
         if not all(names) or any(HOLE in name for name in names):
             raise MacroError(
-                f"identifier() needs a name, or names joined by dots, not {to_text(value)[:100]!r}."
+                f"identifier() needs a name, or names joined by dots, not {quoted(to_text(value))}."
             )
         return ".".join(map(self._quote, names))
 
