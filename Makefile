@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint lock
+.PHONY: install run test lint bench lock
 
 install: .venv/installed
 
@@ -22,6 +22,9 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+bench: install
+	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 # Needs uv.
 lock:

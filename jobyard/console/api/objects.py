@@ -42,7 +42,8 @@ class Objects(View):
     def get(self, request: Request) -> Response:
         wanted = self.query(ObjectFilter)
         nodes = matching(
-            visible_objects(self.actor).filter(subtree_filter(paths.normalise(wanted.path))), wanted.q
+            visible_objects(self.actor, wide=True).filter(subtree_filter(paths.normalise(wanted.path))),
+            wanted.q,
         )
         return self.page(nodes.filter(kind=wanted.kind) if wanted.kind else nodes, "id", wanted, summary)
 

@@ -1,36 +1,40 @@
 """Fetching runs under rights."""
 
-from django.db.models import Exists, OuterRef, QuerySet, Value
+from django.db.models import QuerySet, Subquery, Value
 
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.refusals import Forbidden, NotFound
 from jobyard.console.runs.models import Run, State
-from jobyard.console.tree.models import Node
+from jobyard.console.tree.models import Node, permission_filter, reaches_few, subtree_filter
+
+RECENT, SHARE_OF_RECENT = 1_000, 50
 
 
 def visible_runs(actor: Actor) -> QuerySet[Run]:
     """Newest first. Ask `details_visible` before showing more of a run than its state and times."""
-    readable = (
-        Exists(Node.objects.filter(pk=OuterRef("node")).permitted(actor, "logs"))
-        if not actor.is_admin
-        else Value(True)
-    )
+    readable = Value(True) if actor.is_admin else permission_filter(actor, "logs", "node")
     return Run.objects.permitted(actor).annotate(details_visible=readable).order_by("-id")
 
 
 def find_runs(actor: Actor, within: Node | None, state: State | None) -> QuerySet[Run]:
-    """Worded so that the database walks the shorter index: a job's runs, or the runs in a state.
+    """Worded so that the database takes the shorter way: through some jobs' runs, or down all runs.
 
-    Most runs succeed, so the index of states is the shorter one for any other state.
+    Most runs succeed, so those in any other state are few enough to be tested one by one.
     """
     runs = visible_runs(actor)
-    if actor.is_admin and not within:
+    if (state and state != State.SUCCEEDED) or (not within and _sees_many(actor)):
+        runs = runs.filter(subtree_filter(within.path, "node")) if within else runs
         return runs.filter(state=state) if state else runs
-    jobs = (Node.objects.at_or_below(within) if within else Node.objects.all()).permitted(actor)
-    if state and state != State.SUCCEEDED:
-        return runs.filter(Exists(jobs.filter(pk=OuterRef("node"))), state=state)
-    runs = runs.filter(node__in=jobs)
+    jobs = Node.objects.at_or_below(within) if within else Node.objects.all()
+    runs = runs.filter(node__in=jobs.filter(permission_filter(actor, "view", listing=not within)))
     return runs.exclude(state__in=[other for other in State if other != state]) if state else runs
+
+
+def _sees_many(actor: Actor) -> bool:
+    if actor.is_admin or reaches_few(actor, "view"):
+        return actor.is_admin
+    newest = Run.objects.order_by("-id").values("pk")[:1]
+    return Run.objects.permitted(actor).filter(pk__gt=Subquery(newest) - RECENT)[SHARE_OF_RECENT:].exists()
 
 
 def details_visible(run: Run) -> bool:

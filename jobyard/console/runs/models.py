@@ -1,12 +1,12 @@
 from typing import Self
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from django.utils import timezone
 
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.accounts.models import User
-from jobyard.console.tree.models import Node, Revision
+from jobyard.console.tree.models import Node, Revision, permission_filter
 
 
 class State(models.TextChoices):
@@ -30,9 +30,7 @@ RESTARTABLE = frozenset({State.FAILED, State.CANCELLED, State.LOST})
 class RunQuerySet(models.QuerySet["Run"]):
     def permitted(self, actor: Actor, right: str = "view") -> Self:
         """Rights on a run are those on its job, even after the job is deleted."""
-        if actor.is_admin:
-            return self.all()
-        return self.filter(Exists(Node.objects.filter(pk=OuterRef("node")).permitted(actor, right)))
+        return self.all() if actor.is_admin else self.filter(permission_filter(actor, right, "node"))
 
 
 class Run(models.Model):

@@ -44,9 +44,9 @@ class Submission(Written):
 
     @field_validator("at")
     @classmethod
-    def _is_near(cls, at: datetime | None) -> datetime | None:
-        if at and abs(at.year - timezone.now().year) > 10:
-            raise ValueError("This is more than ten years from now.")
+    def _is_in_range(cls, at: datetime | None) -> datetime | None:
+        if at and not 1970 <= at.year < 3000:
+            raise ValueError("This should lie between the years 1970 and 2999.")
         return at
 
 

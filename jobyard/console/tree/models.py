@@ -1,13 +1,13 @@
 from typing import Any, Self
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from django.utils import timezone
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.accounts.models import User
-from jobyard.console.tree import paths
+from jobyard.console.tree import granted, paths
 
 RIGHTS = {
     "view": "See the object and the states of its runs",
@@ -27,9 +27,12 @@ RIGHTS = {
 
 
 class NodeQuerySet(models.QuerySet["Node"]):
-    def permitted(self, actor: Actor, right: str = "view") -> Self:
-        """The objects to which the actor may do this. Every page, call and socket asks here."""
-        return self.filter(permission_filter(actor, right))
+    def permitted(self, actor: Actor, right: str = "view", *, wide: bool = False) -> Self:
+        """The objects to which the actor may do this. Every page, call and socket asks here.
+
+        Say `wide` if nothing else narrows the search to a few objects. The answer is the same.
+        """
+        return self.filter(permission_filter(actor, right, listing=wide and reaches_few(actor, right)))
 
     def alive(self) -> Self:
         return self.filter(deleted_at=None)
@@ -38,34 +41,35 @@ class NodeQuerySet(models.QuerySet["Node"]):
         return self.filter(subtree_filter(node.path))
 
 
-def subtree_filter(path: str) -> Q:
-    key = paths.key_of(path)
-    stem = key.rstrip("/")
-    return Q(key=key) | Q(key__gt=f"{stem}/", key__lt=f"{stem}0")  # "0" follows "/"
+def subtree_filter(path: str, through: str = "") -> Q:
+    if path == "/":
+        return Q()
+    key, column = paths.key_of(path), f"{through}__key" if through else "key"
+    return Q((column, key)) | Q((f"{column}__gt", f"{key}/"), (f"{column}__lt", f"{key}0"))  # "0" follows "/"
 
 
-def permission_filter(actor: Actor, right: str) -> Q:
-    user, token = actor.user, actor.token
+def permission_filter(actor: Actor, right: str, through: str = "", *, listing: bool = False) -> Q:
+    """`through` names a foreign key to the object. `listing` changes only the cost: see `granted`."""
+    user, token, column = actor.user, actor.token, through or "pk"
     if not user.is_active or (token and token.rights is not None and right not in ("view", *token.rights)):
         return Q(pk__in=[])
-    allowed = Q(pk__isnull=False) if user.is_superuser else _granted(user, right)
+    if user.is_superuser:
+        allowed = Q((f"{column}__isnull", False))
+    elif right == "host":  # never inherited
+        allowed = Q((f"{column}__in", granted.granted_directly(user.pk, right)))
+    elif listing:
+        allowed = Q((f"{column}__in", granted.reach(user.pk, right)))
+    else:
+        allowed = Q(granted.Holds(column, user.pk, right))
     # Queues lie outside a token's folder, so it has `host` only by asking for it by name.
     if token and token.within is not None and not (right == "host" and token.rights is not None):
         confined_to = Node.objects.alive().filter(pk=token.within).values_list("path", flat=True).first()
-        allowed &= subtree_filter(confined_to) if confined_to else Q(pk__in=[])
+        allowed &= subtree_filter(confined_to, through) if confined_to else Q(pk__in=[])
     return allowed
 
 
-def _granted(user: User, right: str) -> Q:
-    held: dict[str, Any] = (
-        {} if right == "view" else {"permission__codename": right}
-    )  # any right implies view
-    groups = User.groups.through.objects.filter(user=user).values("group")
-    own = UserGrant.objects.filter(user=user, **held).values("content_object")
-    shared = GroupGrant.objects.filter(group__in=groups, **held).values("content_object")
-    if right == "host":  # never inherited
-        return Q(pk__in=own) | Q(pk__in=shared)
-    return Q(Exists(Lineage.objects.filter(Q(source__in=own) | Q(source__in=shared), node=OuterRef("pk"))))
+def reaches_few(actor: Actor, right: str) -> bool:
+    return not actor.user.is_superuser and granted.reaches_few(actor.user.pk, right)
 
 
 class Node(models.Model):
@@ -122,21 +126,24 @@ class Lineage(models.Model):
 
     pk = models.CompositePrimaryKey("node", "source")
     node = models.ForeignKey(Node, models.CASCADE, related_name="+", db_index=False)
-    source = models.ForeignKey(Node, models.CASCADE, related_name="+")
+    source = models.ForeignKey(Node, models.CASCADE, related_name="+", db_index=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["source", "node"], name="heirs_of_a_source")]
 
 
 class UserGrant(UserObjectPermissionBase):
     content_object = models.ForeignKey(Node, models.CASCADE, related_name="user_grants")
 
     class Meta(UserObjectPermissionBase.Meta):
-        pass
+        indexes = [models.Index(fields=["user", "content_object", "permission"], name="grants_of_a_user")]
 
 
 class GroupGrant(GroupObjectPermissionBase):
     content_object = models.ForeignKey(Node, models.CASCADE, related_name="group_grants")
 
     class Meta(GroupObjectPermissionBase.Meta):
-        pass
+        indexes = [models.Index(fields=["group", "content_object", "permission"], name="grants_of_a_group")]
 
 
 class Link(models.Model):

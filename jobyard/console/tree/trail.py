@@ -34,7 +34,7 @@ class TrailFilter(Written):
 
 def find_entries(actor: Actor, wanted: TrailFilter, node: Node | None = None) -> QuerySet[AuditEntry]:
     """With `node`, the entries about it or, for a folder, about anything in it."""
-    auditable = Node.objects.permitted(actor, "audit")  # deleted objects too
+    auditable = Node.objects.permitted(actor, "audit", wide=True)  # deleted objects too
     entries = AuditEntry.objects.filter(_matching(wanted))
     if node:
         access.require(actor, "audit", node)

@@ -45,7 +45,7 @@ def test_a_diff_numbers_its_lines_as_the_revisions_do(admin, monkeypatch, most_m
 def test_rollback_is_a_new_revision(admin):
     admin.apply(job("/Load", say("one")))
     admin.apply(job("/Load", say("two")))
-    assert "in the meantime" in refusal(roll_back(admin, "/Load", based_on=1), 409)
+    assert "has since saved" in refusal(roll_back(admin, "/Load", based_on=1), 409)
     assert admin.ok(roll_back(admin, "/Load", based_on=2))["revision"] == 3
     assert node("/Load").definition["steps"] == [say("one")]
     assert admin.ok(roll_back(admin, "/Load"))["outcome"] == "unchanged"

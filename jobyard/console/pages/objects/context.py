@@ -13,7 +13,7 @@ from jobyard.console.runs.submitting import check_startable
 from jobyard.console.tree import access, paths
 from jobyard.console.tree.kinds import KINDS, Kind
 from jobyard.console.tree.models import Node
-from jobyard.console.tree.searching import visible_objects
+from jobyard.console.tree.searching import holds_anywhere, visible_objects
 from jobyard.steps.problems import Invalid
 
 # key, title, URL name, and the rights of which the tab needs one
@@ -77,7 +77,7 @@ def may_start(actor: Actor, job: Node) -> bool:
 def _offered(actor: Actor, node: Node, rights: set[str]) -> dict[str, bool]:
     changeable = actor.is_admin or not KINDS[node.kind].admins_only
     removable = changeable and node.path not in paths.from_root(access.DEFAULT_QUEUE)
-    may_create = Node.objects.alive().filter(kind="folder").permitted(actor, "create").exists()
+    may_create = holds_anywhere(actor, "create", "folder")
     return {
         "run": node.kind == "job" and "run" in rights and may_start(actor, node),
         "edit": changeable and {"edit", "read"} <= rights,

@@ -19,7 +19,7 @@ from jobyard.console.runs.models import Run
 from jobyard.console.tree.access import get_object, may
 from jobyard.console.tree.models import Node, NodeQuerySet
 from jobyard.console.tree.nodes import delete_object
-from jobyard.console.tree.searching import matching, visible_objects
+from jobyard.console.tree.searching import holds_anywhere, matching, visible_objects
 
 PAGE_SIZE = 50
 SUGGESTIONS = 8
@@ -32,7 +32,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = object_context(request, root, "") if root else {}
     context |= {
         "page": _page_of(request, tree.contents(actor, None)),
-        "has_jobs": visible_objects(actor).filter(kind="job").exists(),
+        "has_jobs": holds_anywhere(actor, "view", "job"),
         **recent_runs(actor, None),
     }
     return render(request, "objects/home.html", context)
@@ -41,7 +41,7 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_safe
 def search(request: HttpRequest) -> HttpResponse:
     words = request.GET.get("q", "").strip()[:200]
-    visible = visible_objects(actor_of(request)).exclude(parent=None)
+    visible = visible_objects(actor_of(request), wide=True).exclude(parent=None)
     found = matching(visible, words) if words else visible.none()
     if is_htmx(request):
         return render(request, "objects/suggestions.html", {"words": words, "found": found[:SUGGESTIONS]})

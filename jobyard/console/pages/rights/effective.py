@@ -34,7 +34,7 @@ def of_object(request: HttpRequest, node_id: int) -> HttpResponseBase:
         "page": page,
         "explained": found.explain(page.rows),
         "wanted": wanted,
-        "may_inspect": Node.objects.alive().permitted(actor, "audit").exists(),
+        "may_inspect": Node.objects.alive().permitted(actor, "audit", wide=True).exists(),
     }
     return render(request, "rights/object_access.html", object_context(request, node, "rights") | context)
 

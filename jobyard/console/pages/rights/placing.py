@@ -48,7 +48,7 @@ class PlaceForm(forms.Form):
 
 
 def _destinations(actor: Actor, node: Node) -> NodeQuerySet:
-    folders = visible_objects(actor).filter(kind="folder").permitted(actor, "create")
+    folders = visible_objects(actor).filter(kind="folder").permitted(actor, "create", wide=True)
     return folders.exclude(pk__in=Node.objects.at_or_below(node))[:MOST_SUGGESTED]
 
 

@@ -22,7 +22,7 @@ def sidebar(request: HttpRequest, current: object) -> dict[str, Any]:
         "level": branches(actor, None, current if isinstance(current, Node) else None),
         "has_current": isinstance(current, Node),
         "is_admin": actor.is_admin,
-        "may_audit": actor.is_admin or Node.objects.permitted(actor, "audit").exists(),
+        "may_audit": actor.is_admin or Node.objects.permitted(actor, "audit", wide=True).exists(),
     }
 
 
