@@ -1,13 +1,16 @@
 """Whether someone may save a job. Checking here is what lets others run it without holding its rights."""
 
+import copy
 from collections.abc import Iterator
+
+from django.db.models import F
 
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.jobs.connections import settings_of
 from jobyard.console.jobs.definition import BUILT_INS, CompiledJob, compile_job, queue_of
 from jobyard.console.refusals import Forbidden, Refusal
 from jobyard.console.tree import access, references
-from jobyard.console.tree.models import Node
+from jobyard.console.tree.models import Node, NodeQuerySet, Revision
 from jobyard.console.tree.variables import Declarations, Variable
 from jobyard.steps.errors import MacroError, suggestion
 from jobyard.steps.names import variables_read
@@ -20,11 +23,11 @@ class Review:
     def __init__(self, actor: Actor) -> None:
         self._actor = actor
         self._declarations = Declarations()
-        self._seen: set[int] = set()
+        self._seen: set[int | None] = set()  # revisions
 
     def job(self, node: Node, job: CompiledJob | None = None) -> None:
         """Raises Invalid if it reads a name that does not exist, and Forbidden if the actor lacks a right."""
-        self._seen.add(node.pk)
+        self._seen.add(node.revision_id)
         job = job or compile_job(node.definition)
         self._check_variables(node, job)
         self._check_host(node, job)
@@ -35,26 +38,29 @@ class Review:
     def readers(self, owner: Node, names: set[str]) -> None:
         """Whoever changes a variable steers the jobs that read it, so they must be able to save each."""
         jobs = Node.objects.alive().at_or_below(owner).filter(kind="job").select_related("revision")
-        for node in jobs.iterator():
-            if node.pk in self._seen:
+        for node, outdated in _with_outdated(jobs):
+            if node.revision_id in self._seen:
                 continue
             job = compile_job(node.definition)
             variables = job.variables(node, self._declarations)
             read = names & reachable(job.mentions, variables)
             if any(not _shadowed(variables.get(name), owner) for name in read):
-                self._reader(node, job, sorted(read)[0])
+                self._reader(node, job, sorted(read)[0], outdated)
 
-    def _reader(self, node: Node, job: CompiledJob, name: str) -> None:
+    def _reader(self, node: Node, job: CompiledJob, name: str, outdated: bool) -> None:
+        if outdated and self._actor.is_admin:
+            return
+        reader = node.path if access.may(self._actor, "view", node) else "a job that you cannot see"
+        if outdated:
+            reader = f"the earlier revision in an unfinished run of {reader}"
         try:
             access.require(self._actor, "edit", node)
             references.check_authority(self._actor, node)
             self.job(node, job)
         except Invalid as error:
-            raise Invalid.at(
-                "variables", f"{node.path} reads '{name}', and would break: {error.problems[0].message}"
-            ) from None
+            message = f"{reader[0].upper()}{reader[1:]} reads '{name}', and would break"
+            raise Invalid.at("variables", f"{message}: {error.problems[0].message}") from None
         except Refusal:
-            reader = node.path if access.may(self._actor, "view", node) else "a job that you cannot see"
             raise Forbidden(f"The variable '{name}' is read by {reader}, which you may not save.") from None
 
     def _check_variables(self, node: Node, job: CompiledJob) -> None:
@@ -105,6 +111,18 @@ class Review:
                 yield target, {name.casefold()}
             elif target.kind == "folder":  # an association, which any of these steps might choose
                 yield target, names
+
+
+def _with_outdated(jobs: NodeQuerySet) -> Iterator[tuple[Node, bool]]:
+    """Each job as it is, and then as it was for runs that may have yet to read their variables."""
+    yield from ((node, False) for node in jobs.iterator())
+    # A parked run has started, so its variables are frozen.
+    due = jobs.filter(runs__state__in=["scheduled", "held", "blocked", "queued", "running"])
+    earlier = Revision.objects.filter(pk__in=due.values("runs__revision")).exclude(node__revision=F("pk"))
+    for revision in earlier.select_related("node"):
+        node = copy.copy(revision.node)
+        node.revision = revision
+        yield node, True
 
 
 def declared_by(node: Node) -> dict[str, bool]:
