@@ -1,5 +1,7 @@
 """Adding objects to the tree and removing them."""
 
+from typing import NoReturn
+
 from django.utils import timezone
 
 from jobyard.console.accounts import audit
@@ -8,15 +10,15 @@ from jobyard.console.database import write_transaction
 from jobyard.console.refusals import Conflict, Forbidden
 from jobyard.console.tree import access, lineage, paths
 from jobyard.console.tree.kinds import KINDS
-from jobyard.console.tree.models import Link, Node, StoredValue
+from jobyard.console.tree.models import Link, Node, NodeQuerySet, StoredValue
 from jobyard.steps.problems import Invalid
 
 
 def add_node(actor: Actor, kind: str, path: str) -> Node:
     """Adds an object that has no revision yet, and the folders on the way to it."""
-    keys = [paths.key_of(step) for step in paths.from_root(path)]
-    parent = max(Node.objects.alive().filter(key__in=keys), key=lambda node: len(node.key))
-    access.require(actor, "create", parent, called=paths.parent_of(path))
+    parent = max(_on_the_way(path), key=lambda node: len(node.key))
+    if not access.may(actor, "create", parent):
+        refuse_unseen(actor, path)
     if parent.kind != "folder":
         raise Invalid.at("path", f"{parent.path} is not a folder.")
     *folders, name = paths.names_in(path)[len(paths.names_in(parent.path)) :]
@@ -24,6 +26,17 @@ def add_node(actor: Actor, kind: str, path: str) -> Node:
         parent = _add_child(parent, "folder", folder)
         audit.record(actor, "object.create", parent.path, parent.pk)
     return _add_child(parent, kind, name)
+
+
+def refuse_unseen(actor: Actor, path: str) -> NoReturn:
+    """Refuses to save at a path in words that depend only on what the actor can see on the way to it."""
+    if visible := list(_on_the_way(path).permitted(actor)):
+        access.require(actor, "create", max(visible, key=lambda node: len(node.key)))
+    raise access.not_found(path)
+
+
+def _on_the_way(path: str) -> NodeQuerySet:
+    return Node.objects.alive().filter(key__in=[paths.key_of(step) for step in paths.from_root(path)])
 
 
 def _add_child(parent: Node, kind: str, name: str) -> Node:

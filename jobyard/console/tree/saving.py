@@ -32,6 +32,8 @@ class Saved:
     node: Node
     outcome: Literal["created", "changed", "unchanged"]
     changed_variables: set[str] = field(default_factory=set)
+    # Secrets that an ordinary user gave. Neither a refusal nor a preview may confirm a right guess.
+    guesses: set[str] = field(default_factory=set)
 
 
 def save_object(actor: Actor, draft: Draft) -> Saved:
@@ -52,6 +54,8 @@ def save_objects(actor: Actor, drafts: Sequence[Draft], *, dry_run: bool = False
         for index, draft in enumerate(cleaned):
             with _blaming(draft):
                 _check(actor, saved[index])
+            if dry_run and saved[index].guesses and saved[index].outcome == "unchanged":
+                saved[index].outcome = "changed"
         transaction.set_rollback(dry_run)
     return [saved[index] for index in range(len(drafts))]
 
@@ -91,6 +95,8 @@ def _place(actor: Actor, draft: Draft) -> Saved:
         if draft.based_on not in (None, NEW):
             raise access.not_found(draft.path)
         return Saved(nodes.add_node(actor, draft.kind, draft.path), "created")
+    if draft.based_on in (None, NEW) and not access.may(actor, "view", node):
+        nodes.refuse_unseen(actor, draft.path)
     access.require(actor, "view" if draft.based_on == NEW else "edit", node, called=draft.path)
     if draft.based_on == NEW:
         raise Invalid.at("path", f"{node.path} exists already.")
@@ -108,7 +114,8 @@ def _place(actor: Actor, draft: Draft) -> Saved:
 def _write(actor: Actor, saved: Saved, data: Data) -> None:
     node, last = saved.node, saved.node.revision
     references.bind(actor, node, data)
-    written = secrets.extract(node, data)
+    given, written = secrets.extract(node, data)
+    saved.guesses = set() if actor.is_admin else given
     had_host = KINDS[node.kind].holds_host(actor, data)
     # Saving again is how someone with `host` vouches for a definition that needs it.
     vouched = had_host and not (last and last.author_had_host)
@@ -149,12 +156,12 @@ def _same(one: Any, other: Any) -> bool:
 
 
 def _check(actor: Actor, saved: Saved) -> None:
-    if saved.outcome == "unchanged":
+    if saved.outcome == "unchanged" and not saved.guesses:
         return
     references.check_authority(actor, saved.node)
     KINDS[saved.node.kind].check(actor, saved.node)
-    if saved.changed_variables:
-        KINDS[saved.node.kind].check_readers(actor, saved.node, saved.changed_variables)
+    if names := saved.changed_variables | saved.guesses:
+        KINDS[saved.node.kind].check_readers(actor, saved.node, names)
 
 
 @contextmanager

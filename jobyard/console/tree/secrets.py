@@ -13,13 +13,13 @@ def secrets_of(node: Node) -> dict[str, str]:
     return {row.name: sealing.unpack(row.data) for row in rows}
 
 
-def extract(node: Node, data: Data) -> set[str]:
-    """Stores the definition's secrets and leaves None in their places. Gives the names that were written."""
+def extract(node: Node, data: Data) -> tuple[set[str], set[str]]:
+    """Stores the secrets and leaves None in their places. Gives the names given, and those changed."""
     kind = KINDS[node.kind]
     rows = node.stored_values.filter(role=StoredValue.Role.SECRET)
     stored = set(rows.values_list("name", flat=True)) if node.revision else set()
     kind.carry_secrets(data, node.definition, stored)
-    kept, written = set(), set()
+    kept, given, written = set(), set(), set()
     for name, location in kind.secrets(data).items():
         holder: Any = data
         for part in location[:-1]:
@@ -28,12 +28,15 @@ def extract(node: Node, data: Data) -> set[str]:
         kept.add(name)
         if secret is None and name not in stored:
             raise Invalid.at(location, "This secret has no value yet. Give it one.")
-        if secret is not None and (name not in stored or sealing.unpack(rows.get(name=name).data) != secret):
+        if secret is None:
+            continue
+        given.add(name)
+        if name not in stored or sealing.unpack(rows.get(name=name).data) != secret:
             store(node, name, secret, StoredValue.Role.SECRET)
             written.add(name)
     if stored - kept:
         rows.filter(name__in=stored - kept).delete()
-    return written
+    return given, written
 
 
 def store(node: Node, name: str, value: Any, role: str, run_id: int | None = None) -> None:
