@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect, render
 
 from jobyard.console.pages.errors import is_htmx
@@ -21,6 +21,8 @@ def dialog(
     request: HttpRequest, template: str, form: forms.Form, act: Callable[[], str], context: dict[str, Any]
 ) -> HttpResponse:
     """`act` gives the address to go on to. `template` extends frame/dialog_form.html."""
+    if request.method not in ("GET", "HEAD", "POST"):
+        return HttpResponseNotAllowed(["GET", "HEAD", "POST"])
     status = 400 if form.is_bound else 200
     if form.is_valid():
         try:

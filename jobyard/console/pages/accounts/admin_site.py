@@ -9,6 +9,7 @@ from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import URLPattern, URLResolver, path
+from django.views.decorators.http import require_http_methods
 from django.views.generic import RedirectView
 
 from jobyard.console.accounts import groups, tokens, users
@@ -30,7 +31,7 @@ class Site(admin.AdminSite):
         return request.user.is_authenticated and actor_of(request).is_admin
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
-        guarded = super().admin_view(view, cacheable)
+        guarded = require_http_methods(["GET", "HEAD", "POST"])(super().admin_view(view, cacheable))
 
         @wraps(guarded)
         def refuse_others(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
