@@ -1,8 +1,12 @@
 """The editor's form without a browser: what one would post, and a definition that tries every control."""
 
 from html.parser import HTMLParser
+from urllib.parse import urlencode
 
+from django.http import QueryDict
 from django.urls import reverse
+
+from jobyard.console.pages.editor.posted import Posted
 
 
 class Controls(HTMLParser):
@@ -39,6 +43,11 @@ class Controls(HTMLParser):
             self.pairs[-1][1] = self.pairs[-1][1].removeprefix("\n").replace("\n", "\r\n")
         if tag == self._open:
             self._open = None
+
+
+def posted(fields):
+    """From a list of values for each name."""
+    return Posted(QueryDict(urlencode(fields, doseq=True)))
 
 
 class Form:

@@ -18,7 +18,7 @@ from jobyard.console.pages.editor.posted import Posted, malformed
 from jobyard.console.pages.editor.widgets import ABSENT, Spot, Widget
 from jobyard.console.tree.kinds import Data
 from jobyard.steps import limits
-from jobyard.steps.definition import BRANCHES, Step
+from jobyard.steps.definition import BRANCHES, Step, walk
 from jobyard.steps.problems import Invalid, Location
 from jobyard.steps.registry import step_types
 from jobyard.steps.values import to_text
@@ -29,6 +29,7 @@ SOLE_CHILDREN = {("switch", "steps"): "case"}
 _IN_HEADER = ("name", "type", "enabled")
 _BRANCH_TITLES = {("if", "steps"): "Then", ("switch", "steps"): "Cases"}
 _FEW_INPUTS = 6  # a step with more folds its optional ones away
+_LONG_JOB = 40  # steps
 _END = "end"
 
 
@@ -144,7 +145,8 @@ class Outline(Widget):
 
     def context(self, value: Any, spot: Spot) -> dict[str, Any]:
         ids = (f"s{number}" for number in itertools.count())
-        return {"spot": spot, "cards": [draw_card(next(ids), step, ids) for step in value]}
+        cards = [draw_card(next(ids), step, ids) for step in value]
+        return {"spot": spot, "cards": cards, "long": sum(1 for _ in walk(value)) > _LONG_JOB}
 
     def value(self, posted: Posted, name: str, at: Location) -> Any:
         top: list[Data] = []

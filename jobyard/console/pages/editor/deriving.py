@@ -70,7 +70,8 @@ def _widget(field: FieldInfo, macros: bool, within: Models) -> Widget:
         return Choice({None: "Not set", True: "Yes", False: "No"})
     if len(members) == 1:
         only: Any = Annotated[members[0], *field.metadata] if field.metadata else members[0]
-        return inner(only)
+        widget = inner(only)
+        return Choice({None: "Not set", **widget.labels}) if isinstance(widget, Choice) else widget
     if annotation in (int, float) or (members and set(members) <= {int, float, str}):
         return Number()
     if annotation is bool:

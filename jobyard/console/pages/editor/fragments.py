@@ -42,7 +42,7 @@ def new_card(request: HttpRequest) -> JsonResponse:
     declared = step_types().get(posted.text("type"))
     if declared is None:
         raise malformed()
-    step = {"name": "".join(filter(str.isalnum, declared.title)), "type": declared.key}
+    step = {"name": "".join(filter(str.isalnum, declared.key.title())), "type": declared.key}
     return JsonResponse({"html": draw_card(_cards(posted)[0], step, iter(()), opened=True)})
 
 

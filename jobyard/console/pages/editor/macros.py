@@ -22,7 +22,8 @@ from jobyard.steps.problems import Invalid
 @require_GET
 def reference(request: HttpRequest, node_id: int) -> JsonResponse:
     actor = actor_of(request)
-    in_reach = Declarations().visible_from(access.get_object(actor, node_id)).values()
+    node = access.get_object(actor, node_id)
+    in_reach = Declarations().visible_from(node).values()
     owners = {variable.owner.pk for variable in in_reach if variable.owner}
     readable = set(Node.objects.filter(pk__in=owners).permitted(actor, "read"))
     functions = sorted(FUNCTIONS.values(), key=attrgetter("category", "name"))
@@ -33,6 +34,7 @@ def reference(request: HttpRequest, node_id: int) -> JsonResponse:
             if variable.owner in readable
             and not (variable.stored and variable.stored.role == StoredValue.Role.CONCEALED)
         ],
+        "parameters": node.definition.get("parameters", ()) if access.may(actor, "read", node) else (),
         "built_ins": BUILT_INS.items(),
         "functions": [
             (key, list(items)) for key, items in itertools.groupby(functions, attrgetter("category"))

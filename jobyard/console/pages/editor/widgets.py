@@ -200,7 +200,8 @@ class Choice(Widget):
 
     def context(self, value: Any, spot: Spot) -> dict[str, Any]:
         options = [(to_text(item), label, identical(item, value)) for item, label in self.labels.items()]
-        return {"spot": spot, "options": options, "unchosen": value is ABSENT and len(options) > 1}
+        unchosen = value is ABSENT and len(options) > 1 and None not in self.labels
+        return {"spot": spot, "options": options, "unchosen": unchosen}
 
     def value(self, posted: Posted, name: str, at: Location) -> Any:
         text = posted.text(name)

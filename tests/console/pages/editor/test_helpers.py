@@ -40,12 +40,14 @@ def test_pickers_suggest_only_what_could_be_saved(admin, ann):
 
 def test_the_reference_names_only_variables_that_may_be_read(admin, ann):
     admin.apply({"kind": "folder", "path": "/Team", "variables": {"payroll_host": "x"}})
-    job = admin.job("/Team/Job", variables={"inbox": "/srv"}, secrets={"key": "hunter2"})
+    job = admin.job(
+        "/Team/Job", variables={"inbox": "/srv"}, secrets={"key": "hunter2"}, parameters=[{"name": "day"}]
+    )
     url = reverse("editor_reference", args=[job])
     assert ann.browser.get(url).status_code == 404
     admin.grant("/Team/Job", "ann", "edit", "read")
     shown = ann.browser.get(url).json()["html"]
-    assert all(text in shown for text in ("${inbox}", "${key}", "${business_date}", "upper("))
+    assert all(text in shown for text in ("${inbox}", "${key}", "${day}", "${business_date}", "upper("))
     assert "payroll_host" not in shown
     assert "hunter2" not in shown
     assert "${payroll_host}" in admin.browser.get(url).json()["html"]
@@ -61,7 +63,9 @@ def test_a_new_job_conceals_in_its_folder_if_allowed(admin, ann):
     form = Form(ann, "object_new", folder, "job").add_card("a", "log")
     assert url in form.html
     macro = ann.browser.post(url, {"value": "hunter2"}).json()["macro"]
-    assert form.save({"name": "Job", "a.with.message": f"%{{len({macro[2:-1]})}} {macro}"}).status_code == 200
+    assert (
+        form.save({"name": "Job", "a.with.message": f"%{{length({macro[2:-1]})}} {macro}"}).status_code == 200
+    )
     log = admin.log(admin.run("/Team/Job")["id"])
     assert "7 " in log
     assert "hunter2" not in log

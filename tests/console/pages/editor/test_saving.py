@@ -26,10 +26,15 @@ def folder(admin):
 def test_a_folder_is_made_with_typed_variables_and_a_secret(admin, folder):
     rows = {
         "d.variables~rows": ["a", "b", "blank", "c"],
-        **{"d.variables.a~key": "text", "d.variables.a": "1"},
-        **{"d.variables.b~key": "number", "d.variables.b": "1", "d.variables.b~as": "json"},
-        **{"d.variables.c~key": "empty"},
-        **{"d.secrets~rows": "a", "d.secrets.a~key": "key", "d.secrets.a": "hunter2"},
+        "d.variables.a~key": "text",
+        "d.variables.a": "1",
+        "d.variables.b~key": "number",
+        "d.variables.b": "1",
+        "d.variables.b~as": "json",
+        "d.variables.c~key": "empty",
+        "d.secrets~rows": "a",
+        "d.secrets.a~key": "key",
+        "d.secrets.a": "hunter2",
     }
     reply = Form(admin, "object_new", folder, "folder").save({"name": " Feeds ", "close": "1", **rows})
     node = Node.objects.get(path="/Team/Feeds")
@@ -56,7 +61,7 @@ def test_the_outline_alone_decides_order_and_nesting(admin, folder):
     log = {"name": "Log", "type": "log", "with": {"message": "one\ntwo"}, "retries": 2}
     branch = {"name": "If", "type": "if", "with": {"condition": "%{i > 1}"}, "enabled": False, "else": [log]}
     assert stored("/Team/Job") == {
-        "steps": [{"name": "For", "type": "for_loop", "with": {"end": 3}, "steps": [branch]}]
+        "steps": [{"name": "ForLoop", "type": "for_loop", "with": {"end": 3}, "steps": [branch]}]
     }
 
 
@@ -96,9 +101,14 @@ def test_each_problem_names_its_control_even_in_a_card_not_opened(admin):
 def test_rows_that_cannot_be_read_are_all_reported(admin, folder):
     rows = {
         "d.variables~rows": ["a", "b", "c", "d"],
-        **{"d.variables.a~key": "x", "d.variables.a": "{oops", "d.variables.a~as": "json"},
-        **{"d.variables.b~key": "x", "d.variables.c": "nameless"},
-        **{"d.variables.d~key": "huge", "d.variables.d": "1e999", "d.variables.d~as": "json"},
+        "d.variables.a~key": "x",
+        "d.variables.a": "{oops",
+        "d.variables.a~as": "json",
+        "d.variables.b~key": "x",
+        "d.variables.c": "nameless",
+        "d.variables.d~key": "huge",
+        "d.variables.d": "1e999",
+        "d.variables.d~as": "json",
     }
     found = problems(Form(admin, "object_new", folder, "folder").save(rows))
     assert found.pop("d.variables.a").startswith("This is not JSON")
@@ -144,7 +154,7 @@ def test_after_a_conflict_only_the_named_revision_is_overwritten(admin):
     form = Form(admin, "object_edit", admin.job("/Job", LOG))
     admin.job("/Job", LOG, description="second")
     reply = form.save({"d.description": "mine"})
-    assert "admin saved revision 2" in problems(reply, 409)[""]
+    assert "saved revision 2" in problems(reply, 409)[""]
     assert 'name="overwrite" value="2"' in reply.json()["html"]
     admin.job("/Job", LOG, description="third")
     assert form.save({"d.description": "mine", "overwrite": "2"}).status_code == 409

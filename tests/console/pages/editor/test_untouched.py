@@ -4,18 +4,16 @@ import itertools
 import json
 
 import pytest
-from django.http import QueryDict
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jobyard.console.pages.editor.forms import read_form
-from jobyard.console.pages.editor.posted import Posted
 from jobyard.console.tree import references
 from jobyard.console.tree.kinds import KINDS
 from jobyard.console.tree.models import Node, Revision
 from jobyard.steps.definition import walk
 from jobyard.steps.registry import step_types
-from tests.support.forms import Form, every_kind
+from tests.support.forms import Form, every_kind, posted
 
 
 def assert_untouched(person, node_id):
@@ -29,10 +27,7 @@ def assert_untouched(person, node_id):
 def assert_untouched_in_order(person, node_id):
     """A save takes no notice of the order of keys."""
     form, node = assert_untouched(person, node_id)
-    fields = QueryDict(mutable=True)
-    for name, values in form.fields.items():
-        fields.setlist(name, values)
-    read = KINDS[node.kind].clean(read_form(KINDS[node.kind], Posted(fields)))
+    read = KINDS[node.kind].clean(read_form(KINDS[node.kind], posted(form.fields)))
     assert json.dumps(read) == json.dumps(references.shown(person.actor, node.kind, node.definition))
 
 
