@@ -73,7 +73,7 @@ class _Checker:
                 self.sequence(children, inside)
             if retested:
                 self.check((*step.location, "with", "condition"), retested, inside)
-            if step.type.outputs:
+            if step.result_fields:
                 visible.results[step.key] = step
 
     def check(self, location: Location, uses: Uses, visible: _Visible) -> None:
@@ -117,14 +117,14 @@ class _Checker:
         if step is None:
             earlier = (step.written.name for step in visible.results.values())
             return f"There is no step '{name}'.{suggestion(name, earlier)}"
-        if step.type.outputs is None:
+        if not step.result_fields:
             return f"Step '{name}' gives no result."
         if step.key not in visible.results:
             return (
                 f"The result of step '{name}' cannot be read here: that step comes later, or is inside "
                 "a loop that has ended. A Set Value step carries a value out of a loop."
             )
-        fields = step.type.outputs.model_fields
+        fields = step.result_fields
         if part is not None and part.casefold() not in {known.casefold() for known in fields}:
             return f"The result of step '{name}' has no '{part}'; it has {', '.join(fields)}."
         return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 from jobyard.steps import limits
@@ -66,6 +67,12 @@ class CompiledStep:
     def is_wanted(self, scope: Scope) -> bool:
         """Whether its `when`, if it has one, holds."""
         return not self.when or bool(self.when[1].search(to_text(self.when[0].render(scope))))
+
+    @cached_property
+    def result_fields(self) -> list[str]:
+        """What later steps can read. Those that outlive its failure can ask how it went."""
+        declared = list(self.type.outputs.model_fields) if self.type.outputs else []
+        return declared if self.written.on_error == "fail_job" else [*declared, "state", "error"]
 
     def fixed(self, key: str) -> Any:
         """An input that takes no macros, as written or else its default."""

@@ -1,7 +1,10 @@
 """What all REST views share: the actor, checked input, and paging."""
 
 import codecs
+import contextlib
+import json
 from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, TypeVar
 
 from django.db.models import Model, QuerySet
@@ -22,6 +25,14 @@ from jobyard.steps.problems import Invalid
 Row = TypeVar("Row", bound=Model)
 Shape = TypeVar("Shape", bound=Written)
 Id = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+def _without_loss(digits: str) -> float | str:
+    """A number with more digits than a float keeps stays text, which a number parameter reads exactly."""
+    with contextlib.suppress(InvalidOperation):
+        if Decimal(repr(float(digits))) == Decimal(digits):
+            return float(digits)
+    return digits
 
 
 class Page(Written):
@@ -49,8 +60,10 @@ class View(APIView):
         return problems.validate(shape, {key: value for key, value in self.request.GET.items() if value})
 
     def json(self) -> Any:
+        body = self.request.body.removeprefix(codecs.BOM_UTF8) or b"{}"
         try:
-            return from_json(self.request.body.removeprefix(codecs.BOM_UTF8) or b"{}", allow_inf_nan=False)
+            from_json(body, allow_inf_nan=False)  # stricter than `json` on nesting and half characters
+            return json.loads(body, parse_float=_without_loss)
         except ValueError as error:
             raise Invalid.at((), f"The body is not valid JSON: {error}.") from None
 

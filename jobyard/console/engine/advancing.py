@@ -7,7 +7,7 @@ from functools import partial
 from django.utils import timezone
 
 from jobyard.console.engine.holding import HeldRun
-from jobyard.console.jobs.definition import CompiledJob, job_at, queue_of
+from jobyard.console.jobs.definition import CompiledJob, job_at, queue_settings
 from jobyard.console.runs.freezing import Frozen, freeze
 from jobyard.console.runs.journal import load_checkpoint
 from jobyard.console.runs.models import RunValue, State
@@ -45,9 +45,11 @@ def _advance(held: HeldRun) -> None:
             Batch(), checkpoint, Outcome(State.FAILED, held.masker.text(f"The job cannot start. {error}"))
         )
         return
-    held.host = replace(held.host, run_as=queue_of(job.stored).definition.get("run_as"))
+    held.host = replace(held.host, run_as=queue_settings(job.stored).get("run_as"))
     execution = Execution(held, checkpoint, Scope(variables, timezone.get_default_timezone()), held.masker)
     outcome = interpret(job.program, execution)
+    if held.cancel_requests and outcome.state not in (State.CANCELLED, State.WAITING):
+        execution.log("The run was asked to cancel, but it came to its own end first.")
     held.commit(execution.journal.batch, checkpoint, outcome)
 
 

@@ -13,7 +13,7 @@ from jobyard.steps.processes import kill_leftovers
 MOST_RECOVERIES = 5  # so that a step which kills its worker cannot do so for ever
 
 
-def recover(runs: QuerySet[Run]) -> None:
+def recover(runs: QuerySet[Run], cause: str = "Its worker died") -> None:
     """They go back in the queue. Their journals then decide whether they carry on or are lost."""
     orphans = list(runs.filter(state=State.RUNNING).order_by("worker"))
     for worker, own in itertools.groupby(orphans, key=lambda run: run.worker):
@@ -26,6 +26,4 @@ def recover(runs: QuerySet[Run]) -> None:
                 announcing.run_changed(run.pk)
                 announcing.work_ready()
             elif still_held.exists():
-                end_unheld_run(
-                    run, State.LOST, f"Its worker died {run.recoveries + 1} times while running it."
-                )
+                end_unheld_run(run, State.LOST, f"{cause} {run.recoveries + 1} times in a row.")

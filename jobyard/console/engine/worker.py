@@ -8,6 +8,7 @@ import signal
 import socket
 import threading
 import time
+import traceback
 
 from django.conf import settings
 from django.db import OperationalError
@@ -95,9 +96,10 @@ class Worker:
         while held := self._next_run(host):
             try:
                 advance(held)
-            except Exception:
-                logger.exception("Run %s broke off, and is recovered from its journal.", held.run_id)
-                recover(Run.objects.filter(pk=held.run_id, epoch=held.run.epoch))
+            except Exception as error:
+                logger.error("Run %s broke off:\n%s", held.run_id, held.masker.text(traceback.format_exc()))
+                cause = f"A fault in Jobyard ({type(error).__name__}; see the server's log) broke it off"
+                recover(Run.objects.filter(pk=held.run_id, epoch=held.run.epoch), cause)
             finally:
                 if self._held.get(held.run_id) is held:
                     del self._held[held.run_id]

@@ -1,13 +1,15 @@
 """A job's definition, and its compiled form."""
 
 import functools
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pydantic import JsonValue
 
+from jobyard.console.database import execute
 from jobyard.console.jobs.parameters import Parameter
-from jobyard.console.tree import access
+from jobyard.console.tree import access, paths
 from jobyard.console.tree.kinds import Data, Slot, list_slots
 from jobyard.console.tree.models import Node, Revision
 from jobyard.console.tree.variables import Declarations, Variable, WithVariables
@@ -84,6 +86,15 @@ def queue_of(data: Data) -> Node:
     number = access.id_in(data.get("queue", ""))
     queues = access.named(access.DEFAULT_QUEUE) if number is None else Node.objects.filter(pk=number)
     return queues.select_related("revision").get()
+
+
+def queue_settings(data: Data) -> Data:
+    """The current definition of a job's queue. Plain SQL, as it is read each time a run starts or wakes."""
+    number = access.id_in(data.get("queue", ""))
+    column, value = ("key", paths.key_of(access.DEFAULT_QUEUE)) if number is None else ("id", number)
+    joined = "tree_node n JOIN tree_revision r ON r.id = n.revision_id"
+    rows = execute(f"SELECT r.definition FROM {joined} WHERE n.{column} = %s", value)
+    return dict(json.loads(rows[0][0])) if rows else {}
 
 
 def job_slots(data: Data) -> Iterator[Slot]:

@@ -63,7 +63,7 @@ def restart_run(actor: Actor, run_id: int, restart: Restart) -> Run:
         ):
             # Nobody has been checked for what that revision would read from today's folders.
             raise Invalid.at(
-                "revision", "This run never started, and the job has changed since. Choose `latest`."
+                "revision", "This run reached no step, and the job has changed since. Choose `latest`."
             )
         if restart.failed_step != "retry":
             force(
@@ -89,6 +89,8 @@ def _check_restartable(actor: Actor, old: Run, restart: Restart) -> None:
         raise Conflict(f"Only a failed, cancelled or lost run can be restarted; run {old.pk} is {old.state}.")
     if done := old.restarts.first():
         raise Conflict(f"Run {old.pk} was restarted already, as run {done.pk}.")
+    if old.started_at is None and old.restart_of_id is None:
+        raise Conflict(f"Run {old.pk} never started, so there is nothing to carry on. Submit a new run.")
     if old.node.deleted_at:
         raise Conflict(f"{old.path} has been deleted.")
     check_startable(actor, old.node)

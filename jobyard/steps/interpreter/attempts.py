@@ -19,7 +19,7 @@ from jobyard.steps.fields import describe_seconds
 from jobyard.steps.interpreter.execution import Execution, StepContext, check_size
 from jobyard.steps.interpreter.frame import Frame
 from jobyard.steps.interpreter.journal import Entry
-from jobyard.steps.interpreter.plans import PlanRunner, reopened, restore_result
+from jobyard.steps.interpreter.plans import PlanRunner, reopened, restore_result, undone_by_clean_up
 from jobyard.steps.interpreter.signals import FAILURES, Stop
 from jobyard.steps.program import CompiledStep
 
@@ -41,6 +41,7 @@ class StepRunner:
             entry = self._entry_for(step, frame)
             while entry.finished_at is None:
                 entry = self._attempt(step, entry, frame)
+            self._execution.show_result(step, entry)
             if entry.is_failure:
                 raise Stop(entry.state, entry.error, entry.notes.get("origin", entry.name))
             if leave := entry.notes.get("leave"):
@@ -53,6 +54,8 @@ class StepRunner:
             return self._journal.open(step.key, step.written.name, step.type.key, frame.iteration)
         if entry.is_failure and (entry.reused or (frame.owner and entry.number < frame.owner.number)):
             return self._next_attempt(step, entry)  # the run was restarted, or an outer step retried
+        if frame.owner and undone_by_clean_up(step, entry, frame.owner):
+            return self._next_attempt(step, entry)
         if entry.finished_at is not None:
             restore_result(self._execution, step, entry)
         elif entry.state == "running" and "plan" not in entry.progress:
@@ -74,7 +77,7 @@ class StepRunner:
         self._scope.results.pop(step.key, None)
         entry = self._journal.open(step.key, step.written.name, step.type.key, last.iteration)
         entry.attempt = last.attempt + 1
-        entry.progress = reopened(last.progress)
+        entry.progress = reopened(step, last.progress)
         entry.notes = {key: last.notes[key] for key in ("admitted", "warned") if key in last.notes} | notes
         return entry
 
@@ -102,8 +105,6 @@ class StepRunner:
             entry.error = self._shown(entry.notes.pop("warning"))
             self._execution.count_warning(frame)
         self._finish(entry, "warning" if entry.error or "warned" in entry.notes else "succeeded")
-        if entry.result is not None:
-            self._scope.results[step.key] = entry.result
         return entry
 
     def _admit(self, step: CompiledStep, entry: Entry, frame: Frame) -> bool:
@@ -168,8 +169,6 @@ class StepRunner:
         elif stop.kind == "failed":
             item = f" (pass {entry.iteration})" if entry.iteration else ""
             self._execution.log(f"Step '{entry.name}'{item} failed: {entry.error}")
-        if entry.result is not None:
-            self._scope.results[step.key] = entry.result
         if stop.kind != "failed" or time.time() >= frame.deadline:
             self._finish(entry, stop.kind)
             return entry

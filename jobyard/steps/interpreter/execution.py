@@ -55,6 +55,17 @@ class Execution:
             time.sleep(max(0, min(wake - now, 0.02)))
             self.tick(frame)
 
+    def show_result(self, step: CompiledStep, entry: Entry) -> None:
+        """Lets later steps read a finished attempt."""
+        if step.written.on_error != "fail_job":
+            self.scope.results[step.key] = {
+                "state": entry.state,
+                "error": entry.error,
+                **(entry.result or {}),
+            }
+        elif entry.result is not None:
+            self.scope.results[step.key] = entry.result
+
     def count_warning(self, frame: Frame | None) -> None:
         self.checkpoint.warnings += 1
         while frame and frame.owner:

@@ -17,14 +17,23 @@ from jobyard.steps.values import Value, to_text
 RunSequence = Callable[[Sequence[CompiledStep], Frame], None]
 
 
-def reopened(progress: dict[str, Value]) -> dict[str, Value]:
+def reopened(step: CompiledStep, progress: dict[str, Value]) -> dict[str, Value]:
     """The progress that a retry or restart begins with: finished children are kept."""
     if "plan" not in progress:
         return {}
     kept = dict(progress)
     if (kept.get("ended") or [""])[0] in FAILURES:  # the body runs on, so its clean-up is due again
-        del kept["ended"], kept["always_since"]
+        cleaned_up_from = kept.pop("always_since")
+        del kept["ended"]
+        if step.branches["always"]:
+            kept["cleaned_up_from"] = cleaned_up_from
     return kept
+
+
+def undone_by_clean_up(step: CompiledStep, entry: Entry, owner: Entry) -> bool:
+    """A group that is tried again repeats its idempotent steps: they may have set up what it then removed."""
+    repeatable = step.written.idempotent and not step.branches and not entry.forced
+    return repeatable and entry.number < owner.progress.get("cleaned_up_from", 0)
 
 
 def first_number(entry: Entry, branch: str) -> int:
@@ -110,7 +119,7 @@ class PlanRunner:
         step, entry, frame, scope = self._step, self._entry, self._frame, self._scope
         progress = entry.progress
         resumed = progress.get("position")
-        inner = [child.key for child in step.descendants() if child.type.outputs]
+        inner = [child.key for child in step.descendants() if child.result_fields]
         outer = f"{frame.iteration}." if frame.iteration else ""
 
         def forget_results() -> None:
@@ -194,7 +203,6 @@ def restore_results(execution: Execution, step: CompiledStep, entry: Entry, *bra
 
 
 def restore_result(execution: Execution, step: CompiledStep, entry: Entry) -> None:
-    if entry.result is not None:
-        execution.scope.results[step.key] = entry.result
+    execution.show_result(step, entry)
     if not step.type.loops:
         restore_results(execution, step, entry, *step.branches)

@@ -78,3 +78,9 @@ def test_an_inconsistent_declaration_is_refused(admin, declared):
         "apply/", json={"kind": "job", "path": "/Job", "parameters": [{"name": "p", **declared}]}
     )
     assert [error["field"] for error in reply.json()["errors"]] == ["parameters.0"]
+
+
+def test_a_long_number_keeps_every_digit(admin, job):
+    body = '{"target": "/Job", "parameters": {"who": "x", "size": 12345678901234567890.12}}'
+    run = admin.finish(admin.ok(admin.post("runs/", content=body))["id"])
+    assert run["outputs"]["sum"] == "12345678901234567890.32"

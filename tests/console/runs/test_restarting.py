@@ -1,10 +1,11 @@
 import pytest
 
 from jobyard.console.accounts.models import AuditEntry
-from jobyard.console.runs.models import LoopItems
+from jobyard.console.engine.recovery import recover
+from jobyard.console.runs.models import LoopItems, Run
 from tests.steps.harness import step
 from tests.steps.shapes import count, each, fail, group, pause, say, shell
-from tests.support.local import wake_all
+from tests.support.local import hold_next, wake_all
 
 
 def restart(person, run_id, **body):
@@ -77,9 +78,18 @@ def test_a_revision_that_would_repeat_finished_work_is_refused(admin, changed):
     assert "Step 'a' has run" in reply.text
 
 
-def test_an_old_revision_that_never_started_cannot_read_todays_variables(admin):
+def test_restarting_does_not_bring_forward_a_run_that_never_started(admin):
+    admin.job("/Job", say("a"))
+    run = admin.submit("/Job", at="2099-01-01T00:00:00Z")
+    admin.post(f"runs/{run}/cancel/")
+    assert admin.post(f"runs/{run}/restart/").status_code == 409
+
+
+def test_an_old_revision_that_reached_no_step_cannot_read_todays_variables(admin):
     admin.job("/Job", say("a", "${x}"), variables={"x": 1})
     run = admin.submit("/Job")
+    hold_next()
+    recover(Run.objects.all())
     admin.post(f"runs/{run}/cancel/")
     admin.job("/Job", say("a"))
     assert admin.post(f"runs/{run}/restart/").status_code == 400

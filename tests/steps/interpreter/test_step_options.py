@@ -1,7 +1,7 @@
 import pytest
 
 from tests.steps.harness import prepare, run_steps, step
-from tests.steps.shapes import count, fail, group, only_if, pause, say, shell
+from tests.steps.shapes import count, fail, group, keep, only_if, pause, say, shell
 
 
 def attempts(run, name):
@@ -125,3 +125,18 @@ def test_secrets_are_masked_in_the_log_and_in_errors():
     )
     assert "s3cr3t" not in run.log + run.error + run.entry("x").error
     assert run.error.endswith("bad ********")
+
+
+def test_later_steps_can_list_the_items_whose_errors_were_ignored():
+    attempt = group("Try", fail("x", **only_if("i != 2")), on_error="continue")
+    note = keep("Note", "bad", "=%{default(bad, []) + [[i, Try.error]]}", **only_if("Try.state == 'failed'"))
+    run = run_steps([count("L", 3, attempt, note)], outputs={"bad": "=%{bad}"})
+    assert run.outcome.outputs == {"bad": [[1, "x broke"], [3, "x broke"]]}
+
+
+def test_a_group_that_has_cleaned_up_repeats_its_idempotent_steps_and_no_others():
+    body = [say("set up", idempotent=True), say("once"), fail("x")]
+    run = run_steps([group("G", *body, always=[say("tidy")], retries=1)])
+    said = [line for line in run.lines if line in ("set up", "once", "tidy")]
+    assert said == ["set up", "once", "tidy", "set up", "tidy"]
+    assert run.restart().advance().lines[0] == "set up"
