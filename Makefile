@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint bench lock
+.PHONY: install run test lint bench reference lock
 
 install: .venv/installed
 
@@ -25,6 +25,9 @@ lint: install
 
 bench: install
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+reference: install
+	$(BIN)/python -m jobyard.steps.reference > docs/steps.md
 
 # Needs uv.
 lock:

@@ -133,7 +133,11 @@ class Server:
                 stderr=output,
                 start_new_session=True,
             )
-        eventually(self._is_healthy, 60)
+        try:
+            eventually(self._is_healthy, 60)
+        except BaseException:
+            self.stop()
+            raise
         self.admin = Api(self.url, self.admin.token if self.admin else self.token_for("admin"))
         return self
 

@@ -25,6 +25,7 @@ class Parameter(Written):
     name: Identifier
     """Read as ${name}."""
     type: Literal["text", "number", "boolean", "date", "choice", "json", "secret"] = "text"
+    """A secret is stored encrypted, and masked wherever it would show."""
     default: JsonValue = None
     """Without one, a value must be given for each run."""
     choices: list[str] = []
