@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NoReturn, Protocol
 
 from jobyard.steps.contract import ConnectionSettings
 from jobyard.steps.values import Value
@@ -72,6 +72,9 @@ class Context(Protocol):
 
     def sleep_until(self, when: float, reason: str) -> None:
         """Returns at the Unix time `when`, or parks the run until then if that is not soon."""
+
+    def park(self, reason: str, until: float = ...) -> NoReturn:
+        """Frees the slot until the server wakes the run, or the Unix time `until`. A waking may be for nothing."""
 
     def connection(self, reference: str, type_key: str) -> Connection: ...
 

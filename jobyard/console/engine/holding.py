@@ -19,6 +19,7 @@ from jobyard.console.jobs.authority import declared_by
 from jobyard.console.jobs.connections import settings_of
 from jobyard.console.jobs.definition import job_at
 from jobyard.console.runs import announcing, journal, logs
+from jobyard.console.runs.ending import run_ended
 from jobyard.console.runs.models import RESTARTABLE, Run, RunValue, State
 from jobyard.console.runs.values import store_value
 from jobyard.console.tree.models import StoredValue
@@ -35,11 +36,11 @@ logger = logging.getLogger(__name__)
 
 _FENCE = """
     UPDATE runs_run SET log_size = %s, warnings = %s, ignored_errors = %s
-    WHERE id = %s AND epoch = %s AND state = 'running' RETURNING cancel_requests
+    WHERE id = %s AND epoch = %s AND state = 'running' RETURNING cancel_requests, woken
 """
 _RELEASE = """
     UPDATE runs_run SET state = %s, finished_at = %s, wake_at = %s, waiting_for = %s, error = %s,
-        failed_step = %s, outputs = %s, recoveries = 0
+        failed_step = %s, outputs = %s, recoveries = 0, woken = FALSE
     WHERE id = %s
 """
 
@@ -53,6 +54,7 @@ class HeldRun:
         self.masker = Masker()
         self.first_write: Callable[[], None] | None = None  # joins the next transaction
         self._shutdown = shutdown
+        self._woken = False
         self._totals = run.log_size, run.warnings, run.ignored_errors
 
     @property
@@ -120,7 +122,7 @@ class HeldRun:
                     owned = execute(_FENCE, *self._totals, self.run_id, self.run.epoch)
                     if not owned:
                         raise Abandoned
-                    self.cancel_requests = owned[0][0]
+                    [(self.cancel_requests, self._woken)] = owned
                     if self.first_write:
                         self.first_write()
                     write()
@@ -133,10 +135,10 @@ class HeldRun:
                 return
 
     def _release(self, outcome: Outcome) -> None:
-        parked = outcome.wake_at is not None
+        parked = outcome.state == State.WAITING
         wake_at = None if outcome.wake_at is None else datetime.fromtimestamp(outcome.wake_at, UTC)
-        if parked and self.cancel_requests > outcome.cancels_ignored:  # it came just as the run was parking
-            wake_at = timezone.now()
+        if parked and (self._woken or self.cancel_requests > outcome.cancels_ignored):
+            wake_at = timezone.now()  # the news came just as the run was parking
         execute(
             _RELEASE,
             outcome.state,
@@ -150,7 +152,10 @@ class HeldRun:
         )
         if outcome.outputs:
             store_value(self.run_id, RunValue.Name.OUTPUTS, outcome.outputs, sealed=bool(self.masker))
-        if outcome.state == State.WAITING:
+        if parked:
             announcing.work_ready()  # so that an idle worker sets its alarm
-        elif outcome.state not in RESTARTABLE:
+            return
+        if outcome.state not in RESTARTABLE:
             execute("DELETE FROM runs_loopitems WHERE run_id = %s", self.run_id)
+        self.run.state = outcome.state
+        run_ended(self.run)

@@ -12,6 +12,7 @@ from jobyard.console.jobs.definition import job_at
 from jobyard.console.refusals import Conflict
 from jobyard.console.runs import announcing
 from jobyard.console.runs.access import get_run
+from jobyard.console.runs.ending import run_ended
 from jobyard.console.runs.journal import latest_attempts
 from jobyard.console.runs.models import Run, State, StepAttempt
 from jobyard.steps.interpreter.signals import CANCELLED
@@ -55,6 +56,8 @@ def end_unheld_run(run: Run, state: str, error: str) -> None:
         waiting_for="",
         epoch=F("epoch") + 1,
     )
+    run.state = state
+    run_ended(run)
     announcing.run_changed(run.pk)
 
 

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from jobyard.console.jobs.associations import Reach
 from jobyard.console.jobs.definition import CompiledJob
+from jobyard.console.runs.creating import built_ins
 from jobyard.console.runs.models import Run
-from jobyard.console.runs.submitting import built_ins
 from jobyard.console.tree.secrets import secrets_of
 from jobyard.console.tree.variables import Declarations, Variable
 from jobyard.steps.errors import MacroError

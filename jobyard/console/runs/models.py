@@ -42,6 +42,8 @@ class Run(models.Model):
     restart_of = models.ForeignKey(
         "self", models.SET_NULL, null=True, related_name="restarts", db_index=False
     )
+    trigger = models.ForeignKey(Node, models.PROTECT, null=True, related_name="triggered", db_index=False)
+    one_at_a_time = models.BooleanField(default=False)  # it is blocked while another run of its trigger is on
     first_run_id = models.BigIntegerField(null=True)  # where a chain of restarts began
     restarted_by = models.CharField(max_length=150, default="")
     reason = models.TextField(default="")  # for the restart
@@ -59,6 +61,7 @@ class Run(models.Model):
     finished_at = models.DateTimeField(null=True)
     wake_at = models.DateTimeField(null=True)
     waiting_for = models.TextField(default="")
+    woken = models.BooleanField(default=False)  # news came while it was running, so it must not sleep
     worker = models.CharField(max_length=200, default="")
     epoch = models.IntegerField(default=0)  # raised by each claim; a worker's writes must match it
     recoveries = models.SmallIntegerField(default=0)  # workers that died under it since it last parked

@@ -11,9 +11,10 @@ from jobyard.console.jobs.definition import job_at
 from jobyard.console.refusals import Conflict
 from jobyard.console.runs import announcing, journal
 from jobyard.console.runs.access import get_run
+from jobyard.console.runs.creating import set_parameters
 from jobyard.console.runs.freezing import Frozen
 from jobyard.console.runs.models import RESTARTABLE, Run, RunValue, State
-from jobyard.console.runs.submitting import check_startable, set_parameters
+from jobyard.console.runs.submitting import check_startable
 from jobyard.console.runs.values import load_values, store_value
 from jobyard.steps.definition import Written
 from jobyard.steps.interpreter.restart import carry_over, check_compatible, force

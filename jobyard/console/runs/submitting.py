@@ -4,7 +4,6 @@ import json
 from datetime import date, datetime
 from typing import Annotated, Any
 
-from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from pydantic import AwareDatetime, BeforeValidator, Field, JsonValue, field_validator
 
@@ -12,19 +11,14 @@ from jobyard.console.accounts import audit
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.database import write_transaction
 from jobyard.console.jobs.definition import job_at
-from jobyard.console.jobs.parameters import bind_parameters
 from jobyard.console.refusals import Conflict, Refusal
-from jobyard.console.runs import announcing
-from jobyard.console.runs.models import Run, RunValue, State
-from jobyard.console.runs.values import store_value
+from jobyard.console.runs.creating import NewRun
+from jobyard.console.runs.models import Run
 from jobyard.console.tree import access
 from jobyard.console.tree.models import Node
 from jobyard.console.tree.saving import check_authority
 from jobyard.steps.definition import Written
-from jobyard.steps.language.scope import Scope
-from jobyard.steps.masking import MASK
 from jobyard.steps.problems import Invalid
-from jobyard.steps.values import Value, to_json
 
 
 def _as_reference(target: Any) -> Any:
@@ -58,17 +52,22 @@ def submit_run(actor: Actor, submission: Submission, idempotency_key: str | None
     digest = _digest(submission) if idempotency_key else ""
     if earlier := _earlier_run(actor, idempotency_key, digest):
         return earlier, False
-    run = _new_run(actor, node, submission)
-    values, secret = set_parameters(run, submission.parameters)
-    run.idempotency_key, run.request_digest = idempotency_key, digest
+    new = NewRun(
+        node,
+        submission.parameters,
+        at=submission.at,
+        business_date=submission.business_date,
+        priority=submission.priority,
+        submitter_id=actor.user.pk,
+        submitter_name=actor.name,
+        idempotency_key=idempotency_key,
+        request_digest=digest,
+    )
     with write_transaction():
         if earlier := _earlier_run(actor, idempotency_key, digest):
             return earlier, False
-        run.save(force_insert=True)
-        if values:
-            store_value(run.pk, RunValue.Name.PARAMETERS, values, sealed=secret)
+        run = new.save()
         audit.record(actor, "run.submit", node.path, node.pk, run=run.pk)
-        announcing.work_ready()
     return run, True
 
 
@@ -90,44 +89,6 @@ def check_startable(actor: Actor, node: Node) -> None:
             check_authority(actor, node)
         except Refusal:
             raise Conflict(f"{node.path} is disabled. Only someone who could save it may start it.") from None
-
-
-def _new_run(actor: Actor, node: Node, submission: Submission) -> Run:
-    assert node.revision_id
-    now = timezone.now()
-    later = submission.at is not None and submission.at > now
-    zone = timezone.get_default_timezone()
-    return Run(
-        node=node,
-        revision_id=node.revision_id,
-        name=node.name,
-        path=node.path,
-        submitter_id=actor.user.pk,
-        submitter_name=actor.name,
-        business_date=submission.business_date or timezone.localdate(submission.at or now, zone),
-        priority=submission.priority,
-        state=State.SCHEDULED if later else State.QUEUED,
-        wake_at=submission.at if later else None,
-    )
-
-
-def set_parameters(run: Run, given: dict[str, Value]) -> tuple[dict[str, Value], bool]:
-    """Puts the masked parameters on a new run. Gives the true ones, and whether one is secret."""
-    declared = job_at(run.revision_id).definition.parameters
-    values = bind_parameters(declared, given, Scope(built_ins(run), timezone.get_default_timezone()))
-    secret = {parameter.name for parameter in declared if parameter.type == "secret"}
-    run.parameters = {name: MASK if name in secret else to_json(value) for name, value in values.items()}
-    return values, bool(secret)
-
-
-def built_ins(run: Run) -> dict[str, Value]:
-    return {
-        "run_id": run.first_run_id or run.pk,
-        "job_name": run.name,
-        "job_path": run.path,
-        "business_date": run.business_date.isoformat(),
-        "submitted_by": run.submitter_name,
-    }
 
 
 def _digest(submission: Submission) -> str:

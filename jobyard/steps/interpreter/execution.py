@@ -1,7 +1,8 @@
 """The state of a run on its worker, and the `Context` that its steps see."""
 
+import math
 import time
-from typing import Any
+from typing import Any, NoReturn
 
 from jobyard.steps import limits
 from jobyard.steps.context import Connection, Host
@@ -113,6 +114,12 @@ class StepContext:
 
     def sleep_until(self, when: float, reason: str) -> None:
         self._execution.sleep_until(when, reason, self._entry, self._frame)
+
+    def park(self, reason: str, until: float = math.inf) -> NoReturn:
+        self.tick()
+        self._entry.state = "waiting"
+        self._execution.journal.changed(self._entry)
+        raise Parked(min(until, self._frame.deadline), reason, self._frame.cancels_ignored)
 
     def connection(self, reference: str, type_key: str) -> Connection:
         return self._execution.server.connection(reference, type_key)

@@ -1,5 +1,6 @@
 """The interpreter's entry point."""
 
+import math
 from dataclasses import dataclass, field
 
 from jobyard.steps import limits
@@ -32,7 +33,10 @@ def interpret(program: Program, execution: Execution) -> Outcome:
         StepRunner(execution).run_sequence(program.steps, Frame())
     except Parked as parked:
         return Outcome(
-            "waiting", wake_at=parked.until, waiting_for=parked.reason, cancels_ignored=parked.cancels_ignored
+            "waiting",
+            wake_at=None if parked.until == math.inf else parked.until,
+            waiting_for=parked.reason,
+            cancels_ignored=parked.cancels_ignored,
         )
     except Stop as stop:
         if stop.kind in FAILURES:
