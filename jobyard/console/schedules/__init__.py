@@ -1,0 +1,1 @@
+"""Schedules, the calendars that they count by, and the triggers that follow them."""

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class SchedulesConfig(AppConfig):
+    name = "jobyard.console.schedules"
+
+    def ready(self) -> None:
+        from jobyard.console.schedules import kinds
+        from jobyard.console.tree.kinds import register
+
+        register(kinds.Schedule())

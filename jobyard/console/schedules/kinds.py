@@ -1,0 +1,6 @@
+from jobyard.console.schedules.definition import ScheduleDefinition
+from jobyard.console.tree.kinds import Kind
+
+
+class Schedule(Kind):
+    key, title, icon, model = "schedule", "Schedule", "clock", ScheduleDefinition
