@@ -7,6 +7,7 @@ from django.db.models import Q
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.pages.objects.context import may_start
 from jobyard.console.pages.runs.progress import Attempt, progress_of
+from jobyard.console.pages.sets.family import family_context
 from jobyard.console.runs.journal import attempts_of
 from jobyard.console.runs.models import RESTARTABLE, Run
 from jobyard.console.tree import access, references
@@ -24,6 +25,7 @@ def run_context(actor: Actor, run: Run) -> dict[str, Any]:
     restart = run.restarts.values_list("pk", flat=True).first()
     return {
         "run": run,
+        **family_context(actor, run),
         "node": None if run.node.deleted_at else run.node,
         "rights": rights,
         "steps": steps,

@@ -4,11 +4,11 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.urls import reverse
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.pages.queries import Number
-from jobyard.console.runs.access import find_runs
+from jobyard.console.runs.access import find_runs, visible_runs
 from jobyard.console.runs.models import State
 from jobyard.console.tree import access
 from jobyard.console.tree.models import Node
@@ -21,8 +21,16 @@ RECENT = 8
 class RunFilter(BaseModel):
     job: str = ""  # a job or a folder, by path or as "#id"
     state: State | None = None
+    number: Number | None = None
+    parent: Number | None = None
     before: Number | None = None
     brief: bool = False
+
+    @field_validator("number", "parent", mode="before")
+    @classmethod
+    def _without_sign(cls, given: object) -> object:
+        """Pages write a run's number as #12."""
+        return given.strip().removeprefix("#") if isinstance(given, str) else given
 
     def query(self, **changes: object) -> str:
         return urlencode(self.model_copy(update=changes).model_dump(mode="json", exclude_defaults=True))
@@ -38,12 +46,18 @@ def list_runs(actor: Actor, wanted: RunFilter) -> dict[str, Any]:
     runs = find_runs(actor, within, wanted.state).defer("parameters", "outputs", "error", "reason")
     if wanted.job and not within:
         runs = runs.none()
+    if wanted.number is not None:
+        runs = runs.filter(pk=wanted.number)
+    if wanted.parent is not None:
+        runs = runs.filter(parent=wanted.parent)
     if wanted.before is not None:
         runs = runs.filter(pk__lt=wanted.before)
     size = RECENT if wanted.brief else PAGE_SIZE
     found = list(runs[: size + 1])
+    parents = {run.parent_id for run in found if run.parent_id}
     return {
         "runs": found[:size],
+        "visible_parents": set(visible_runs(actor).filter(pk__in=parents).values_list("pk", flat=True)),
         "wanted": wanted,
         "within": within,
         "states": State.choices,

@@ -1,0 +1,1 @@
+"""Job sets, and families of runs."""
