@@ -45,6 +45,7 @@ INSTALLED_APPS = [
     "jobyard.console.accounts",
     "jobyard.console.tree",
     "jobyard.console.jobs",
+    "jobyard.console.sets",
     "jobyard.console.schedules",
     "jobyard.console.runs",
     "jobyard.console.pages",

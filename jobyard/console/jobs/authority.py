@@ -7,9 +7,10 @@ from django.db.models import F
 
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.jobs.connections import settings_of
-from jobyard.console.jobs.definition import BUILT_INS, CompiledJob, compile_job, queue_of
+from jobyard.console.jobs.definition import BUILT_INS, CompiledJob, compile_node, queue_of
 from jobyard.console.refusals import Forbidden, Refusal
 from jobyard.console.tree import access, references
+from jobyard.console.tree.kinds import RUNNABLE
 from jobyard.console.tree.models import Node, NodeQuerySet, Revision
 from jobyard.console.tree.variables import Declarations, Variable
 from jobyard.steps.errors import MacroError, suggestion
@@ -28,7 +29,7 @@ class Review:
     def job(self, node: Node, job: CompiledJob | None = None) -> None:
         """Raises Invalid if it reads a name that does not exist, and Forbidden if the actor lacks a right."""
         self._seen.add(node.revision_id)
-        job = job or compile_job(node.definition)
+        job = job or compile_node(node)
         self._check_variables(node, job)
         self._check_host(node, job)
         for target, names in self._variables_set(node, job):
@@ -37,11 +38,11 @@ class Review:
 
     def readers(self, owner: Node, names: set[str]) -> None:
         """Whoever changes a variable steers the jobs that read it, so they must be able to save each."""
-        jobs = Node.objects.alive().at_or_below(owner).filter(kind="job").select_related("revision")
+        jobs = Node.objects.alive().at_or_below(owner).filter(kind__in=RUNNABLE).select_related("revision")
         for node, outdated in _with_outdated(jobs):
             if node.revision_id in self._seen:
                 continue
-            job = compile_job(node.definition)
+            job = compile_node(node)
             variables = job.variables(node, self._declarations)
             read = names & reachable(job.mentions, variables)
             if any(not _shadowed(variables.get(name), owner) for name in read):
@@ -87,7 +88,7 @@ class Review:
         ]
         reasons += [
             target.path
-            for _, target in references.targets("job", job.stored)
+            for _, target in references.targets(node.kind, job.stored)
             if target.kind == "connection" and settings_of(target.definition).opens_files()
         ]
         queue = queue_of(job.stored)

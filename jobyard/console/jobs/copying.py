@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from jobyard.console.accounts import audit
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.database import write_transaction
-from jobyard.console.jobs.definition import compile_job
+from jobyard.console.jobs.definition import compile_node
 from jobyard.console.jobs.moving import Placed
 from jobyard.console.jobs.resettling import NamesLeftBehind
 from jobyard.console.refusals import Forbidden
 from jobyard.console.tree import access, grants, paths, relocating
 from jobyard.console.tree.inheritance import handed_down, set_inheritance
-from jobyard.console.tree.kinds import KINDS, Slot
+from jobyard.console.tree.kinds import KINDS, RUNNABLE, Slot
 from jobyard.console.tree.models import Node, StoredValue
 from jobyard.console.tree.saving import NEW, Draft, save_objects
 from jobyard.steps.problems import Invalid, Location, Problem
@@ -147,8 +147,8 @@ def _give_secrets(drafts: dict[int, Draft], wanted: list[Wanted], secrets: Secre
 
 def _check_variables(copies: list[Node], left_behind: NamesLeftBehind) -> None:
     for node in copies:
-        if node.kind == "job":
+        if node.kind in RUNNABLE:
             try:
-                left_behind.check(node, compile_job(node.definition))
+                left_behind.check(node, compile_node(node))
             except Invalid as error:
                 raise Invalid.at("path", f"{node.path} would break: {error.problems[0]}") from None

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from pydantic import JsonValue
@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from jobyard.console.database import execute
 from jobyard.console.jobs.parameters import Parameter
 from jobyard.console.tree import access, paths
-from jobyard.console.tree.kinds import Data, Slot, list_slots
+from jobyard.console.tree.kinds import RUNNABLE, Data, Slot, list_slots
 from jobyard.console.tree.models import Node, Revision
 from jobyard.console.tree.variables import Declarations, Variable, WithVariables
 from jobyard.steps.contract import Reference, marker
@@ -22,6 +22,7 @@ from jobyard.steps.names import names_mentioned
 from jobyard.steps.problems import validate
 from jobyard.steps.program import Program, compile_program, flatten
 from jobyard.steps.registry import step_types
+from jobyard.steps.variables import reachable
 
 BUILT_INS = {
     "run_id": "The run's number. A restart keeps that of the run that it carries on.",
@@ -65,6 +66,13 @@ class CompiledJob:
         parameters = {item.name.casefold(): Variable(item.name) for item in self.definition.parameters}
         return built_ins | declarations.visible_from(node, self.stored) | parameters
 
+    def secret_names(self, node: Node) -> set[str]:
+        """The folded names of the parameters and variables that it mentions and that hold a secret."""
+        variables = self.variables(node, Declarations())
+        secret = {item.name.casefold() for item in self.definition.parameters if item.type == "secret"}
+        secret |= {key for key, variable in variables.items() if variable.secret}
+        return secret | {key for key in self.mentions if secret & reachable([key], variables)}
+
 
 def compile_job(data: Data) -> CompiledJob:
     definition = validate(JobDefinition, data)
@@ -76,10 +84,19 @@ def compile_job(data: Data) -> CompiledJob:
     return CompiledJob(data, definition, program, names_mentioned(program), uses_objects)
 
 
+# By kind. A job set adds its own, and is then treated as a job wherever variables and parameters matter.
+COMPILERS: dict[str, Callable[[Data], CompiledJob]] = {"job": compile_job}
+
+
+def compile_node(node: Node) -> CompiledJob:
+    return COMPILERS[node.kind](node.definition)
+
+
 @functools.lru_cache(maxsize=500)
 def job_at(revision_id: int) -> CompiledJob:
     """For committed revisions only: the id of one that is rolled back is given out again."""
-    return compile_job(Revision.objects.values_list("definition", flat=True).get(pk=revision_id))
+    kind, data = Revision.objects.values_list("node__kind", "definition").get(pk=revision_id)
+    return COMPILERS[kind](data)
 
 
 def queue_of(data: Data) -> Node:
@@ -100,7 +117,7 @@ def queue_settings(data: Data) -> Data:
 def job_slots(data: Data) -> Iterator[Slot]:
     if "queue" in data:
         yield Slot(("queue",), ("queue",))
-    yield from list_slots(data, "associations", ("connection", "job", "object_list", "folder"))
+    yield from list_slots(data, "associations", ("connection", *RUNNABLE, "object_list", "folder"))
     for location, step in walk(data.get("steps")):
         for key, reference in _reference_inputs(step["type"]):
             written = step.get("with", {}).get(key)

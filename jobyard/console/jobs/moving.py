@@ -7,11 +7,11 @@ from django.db.models import F
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.database import write_transaction
 from jobyard.console.jobs.authority import Review
-from jobyard.console.jobs.definition import compile_job
+from jobyard.console.jobs.definition import compile_node
 from jobyard.console.jobs.resettling import NamesLeftBehind
 from jobyard.console.refusals import Conflict, Forbidden
 from jobyard.console.tree import access, nodes, paths, references, relocating
-from jobyard.console.tree.kinds import KINDS
+from jobyard.console.tree.kinds import KINDS, RUNNABLE
 from jobyard.console.tree.models import Link, Node
 from jobyard.steps.problems import Invalid
 
@@ -54,7 +54,7 @@ def _rename(actor: Actor, node: Node, path: str) -> list[str]:
         raise Forbidden("A token cannot rename the object that it is confined to.")
     relocating.check_room(node, path)
     if not actor.is_admin:  # these built-in variables change, and steer the jobs that read them
-        Review(actor).readers(node, {"job_path", "job_name"} if node.kind == "job" else {"job_path"})
+        Review(actor).readers(node, {"job_path", "job_name"} if node.kind in RUNNABLE else {"job_path"})
     relocating.relocate(actor, node, node.parent.pk, path)
     return [PATHS_IN_VARIABLES]
 
@@ -80,7 +80,7 @@ def _inside(folder: Node, path: str) -> str:
 
 
 def _check_jobs_may_leave(actor: Actor, node: Node) -> None:
-    jobs = Node.objects.alive().at_or_below(node).filter(kind="job")
+    jobs = Node.objects.alive().at_or_below(node).filter(kind__in=RUNNABLE)
     if barred := jobs.exclude(pk__in=jobs.permitted(actor, "edit")).first():
         raise Forbidden(f"A move changes the variables of {barred.path}, so you need the right 'edit' on it.")
     # Such a run would read the new place's secrets with a definition that nobody checked there.
@@ -94,8 +94,8 @@ def _check_at_new_place(actor: Actor, top: Node, left_behind: NamesLeftBehind) -
     moved = Node.objects.alive().at_or_below(top).select_related("revision").order_by("key")
     for node in moved.iterator():
         try:
-            if node.kind == "job":
-                job = compile_job(node.definition)
+            if node.kind in RUNNABLE:
+                job = compile_node(node)
                 references.check_authority(actor, node)
                 review.job(node, job)
                 left_behind.check(node, job)

@@ -5,10 +5,10 @@ from typing import Any
 
 from django.utils import timezone
 
-from jobyard.console.jobs.definition import job_at
 from jobyard.console.jobs.parameters import bind_parameters
 from jobyard.console.runs import announcing
 from jobyard.console.runs.models import Run, RunValue, State
+from jobyard.console.runs.runnable import runnable_at
 from jobyard.console.runs.values import store_value
 from jobyard.console.tree.models import Node
 from jobyard.steps.language.scope import Scope
@@ -52,7 +52,7 @@ class NewRun:
 
 def set_parameters(run: Run, given: dict[str, Value]) -> tuple[dict[str, Value], bool]:
     """Puts the masked parameters on a new run. Gives the true ones, and whether one is secret."""
-    declared = job_at(run.revision_id).definition.parameters
+    declared = runnable_at(run.revision_id).parameters
     values = bind_parameters(declared, given, Scope(built_ins(run), timezone.get_default_timezone()))
     secret = {parameter.name for parameter in declared if parameter.type == "secret"}
     run.parameters = {name: MASK if name in secret else to_json(value) for name, value in values.items()}

@@ -10,11 +10,12 @@ from pydantic import AwareDatetime, BeforeValidator, Field, JsonValue, field_val
 from jobyard.console.accounts import audit
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.database import write_transaction
-from jobyard.console.jobs.definition import job_at
 from jobyard.console.refusals import Conflict, Refusal
 from jobyard.console.runs.creating import NewRun
 from jobyard.console.runs.models import Run
+from jobyard.console.runs.runnable import runnable_at
 from jobyard.console.tree import access
+from jobyard.console.tree.kinds import RUNNABLE
 from jobyard.console.tree.models import Node
 from jobyard.console.tree.saving import check_authority
 from jobyard.steps.definition import Written
@@ -76,15 +77,15 @@ def _runnable(actor: Actor, target: str) -> Node:
         node = access.get_object(actor, target, "run")
     except Invalid as error:
         raise Invalid.at("target", error.problems[0].message) from None
-    if node.kind != "job":
-        raise Invalid.at("target", f"{node.path} is not a job.")
+    if node.kind not in RUNNABLE:
+        raise Invalid.at("target", f"{node.path} is not a job or a job set.")
     check_startable(actor, node)
     return node
 
 
 def check_startable(actor: Actor, node: Node) -> None:
     assert node.revision_id
-    if not job_at(node.revision_id).definition.enabled:
+    if not runnable_at(node.revision_id).enabled:
         try:
             check_authority(actor, node)
         except Refusal:

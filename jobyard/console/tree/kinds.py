@@ -14,8 +14,9 @@ from jobyard.steps.problems import Invalid, Location, validate
 
 Data = dict[str, Any]
 
+RUNNABLE = ("job", "job_set")
 # The right that goes with listing an object, as in Associations.
-RIGHT_TO_LIST = {"job": "run", "folder": "edit"}
+RIGHT_TO_LIST = {"job": "run", "job_set": "run", "folder": "edit"}
 
 
 class Definition(Written):

@@ -19,13 +19,11 @@ from jobyard.steps.problems import Invalid, Location
 Secret = Annotated[str, Field(min_length=1, max_length=100_000)]
 
 
-class WithVariables(Definition):
+class Declaring(Definition):
     variables: dict[Identifier, JsonValue] = {}
     """Read as ${name}, here and below. A value may refer to other variables."""
     secrets: dict[Identifier, Secret | None] = {}
     """Variables that are stored encrypted, never shown again, and masked in logs."""
-    associations: list[str] = []
-    """Objects that steps may choose while they run, by a path in a variable."""
 
     def declared_names(self) -> list[str]:
         return [*self.variables, *self.secrets]
@@ -38,6 +36,11 @@ class WithVariables(Definition):
                 raise ValueError(f"The name '{name}' is declared twice; names ignore case.")
             seen.add(name.casefold())
         return self
+
+
+class WithVariables(Declaring):
+    associations: list[str] = []
+    """Objects that steps may choose while they run, by a path in a variable."""
 
 
 class KindWithVariables(Kind):

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.jobs.authority import Review
-from jobyard.console.tree.kinds import Data, Slot, list_slots
+from jobyard.console.tree.kinds import RUNNABLE, Data, Slot, list_slots
 from jobyard.console.tree.models import Node
 from jobyard.console.tree.variables import Declarations, KindWithVariables, WithVariables
 from jobyard.steps.errors import MacroError
@@ -18,7 +18,7 @@ class Folder(KindWithVariables):
     key, title, icon, model = "folder", "Folder", "folder", FolderDefinition
 
     def slots(self, data: Data) -> Iterator[Slot]:
-        return list_slots(data, "associations", ("connection", "job", "object_list"), shares=True)
+        return list_slots(data, "associations", ("connection", *RUNNABLE, "object_list"), shares=True)
 
     def check(self, actor: Actor, node: Node) -> None:
         # A name that is unknown here may be declared further down, so only a circle is certainly wrong.

@@ -1,17 +1,17 @@
 from collections.abc import Iterator
 
-from jobyard.console.tree.kinds import Data, Definition, Kind, Slot, list_slots
+from jobyard.console.tree.kinds import RUNNABLE, Data, Definition, Kind, Slot, list_slots
 
 
 class ObjectListDefinition(Definition):
     """A set of objects that several jobs and folders can take into their associations at once."""
 
     members: list[str] = []
-    """Connections and jobs. Whoever may use this list may use them."""
+    """Connections, jobs and job sets. Whoever may use this list may use them."""
 
 
 class ObjectList(Kind):
     key, title, icon, model = "object_list", "Object list", "list-details", ObjectListDefinition
 
     def slots(self, data: Data) -> Iterator[Slot]:
-        return list_slots(data, "members", ("connection", "job"), shares=True)
+        return list_slots(data, "members", ("connection", *RUNNABLE), shares=True)
