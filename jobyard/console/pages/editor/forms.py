@@ -8,6 +8,8 @@ from jobyard.console.pages.editor.containers import Field, Record, Rows, Variant
 from jobyard.console.pages.editor.deriving import record_of
 from jobyard.console.pages.editor.posted import Posted
 from jobyard.console.pages.editor.widgets import ABSENT, Choice, Picker, Text
+from jobyard.console.pages.sets.members import with_members
+from jobyard.console.sets.definition import JobSetDefinition
 from jobyard.console.tree.kinds import Data, Kind
 from jobyard.steps.definition import Step
 from jobyard.steps.registry import connection_types
@@ -20,6 +22,7 @@ def draw_form(kind: Kind, data: Data) -> dict[str, Any]:
     """The parts of editor/form.html."""
     fields = {field.key: field for field in _record(kind, data).fields}
     steps = [fields.pop(key) for key in ("steps", _ALL_STEPS_SWITCH) if _has_steps(kind) and key in fields]
+    members = fields.pop("steps") if kind.model is JobSetDefinition else None
     lists = [field for field in fields.values() if field.widget.layout == "group"]
     general = [field for field in fields.values() if field not in lists]
     return {
@@ -34,6 +37,7 @@ def draw_form(kind: Kind, data: Data) -> dict[str, Any]:
             }
             for field in lists
         ],
+        "members": members and members.draw(data, _PREFIX),
         "steps": dict(zip(("outline", "switch"), draw_fields(steps, data, _PREFIX), strict=False)),
     }
 
@@ -65,6 +69,8 @@ def _record(kind: Kind, data: Data) -> Record:
         settings = {key: record_of(item.settings) for key, item in types.items()}
         record = record.changing("type", widget=Choice({key: item.title for key, item in types.items()}))
         record = record.changing("with", widget=Variants(settings, "type", data.get("type")))
+    if kind.model is JobSetDefinition:
+        record = with_members(record)
     return _with_pickers(kind, record)
 
 

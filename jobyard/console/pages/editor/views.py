@@ -21,7 +21,7 @@ from jobyard.console.tree import access, paths, references
 from jobyard.console.tree.kinds import KINDS, Data, Kind
 from jobyard.console.tree.models import Node
 from jobyard.console.tree.saving import NEW, Draft, Saved, save_object
-from jobyard.console.tree.variables import WithVariables
+from jobyard.console.tree.variables import Declaring
 from jobyard.steps.problems import Invalid, Problem
 
 _NO_STEP = "No step is enabled, so a run of this job does nothing."
@@ -79,7 +79,7 @@ def _page(request: HttpRequest, node: Node, kind: Kind, data: Data, **more: Any)
     context |= {
         "edited": kind,
         "about": kind.model.__doc__,
-        "has_macros": issubclass(kind.model, WithVariables),
+        "has_macros": issubclass(kind.model, Declaring),
         "palette": palette() if form["steps"] else [],
         "no_step": _NO_STEP,
     }

@@ -11,7 +11,7 @@ from jobyard.console.pages.actors import actor_of
 from jobyard.console.refusals import Refusal
 from jobyard.console.runs.submitting import check_startable
 from jobyard.console.tree import access, paths
-from jobyard.console.tree.kinds import KINDS, Kind
+from jobyard.console.tree.kinds import KINDS, RUNNABLE, Kind
 from jobyard.console.tree.models import Node
 from jobyard.console.tree.searching import holds_anywhere, visible_objects
 from jobyard.steps.problems import Invalid
@@ -25,7 +25,7 @@ TABS = [
     ("used_by", "Used by", "object_used_by", {"view"}),
     ("audit", "Audit", "object_audit", {"audit"}),
 ]
-KINDS_WITH_RUNS = ("job", "folder")
+KINDS_WITH_RUNS = (*RUNNABLE, "folder")
 
 
 def object_context(request: HttpRequest, node: Node, tab: str) -> dict[str, Any]:
@@ -79,7 +79,7 @@ def _offered(actor: Actor, node: Node, rights: set[str]) -> dict[str, bool]:
     removable = changeable and node.path not in paths.from_root(access.DEFAULT_QUEUE)
     may_create = holds_anywhere(actor, "create", "folder")
     return {
-        "run": node.kind == "job" and "run" in rights and may_start(actor, node),
+        "run": node.kind in RUNNABLE and "run" in rights and may_start(actor, node),
         "edit": changeable and {"edit", "read"} <= rights,
         "move": removable and ("edit" in rights or (may_create and "grant" in rights)),  # `edit` renames
         "copy": changeable and may_create and "read" in rights and node.parent_id is not None,

@@ -7,9 +7,10 @@ from jobyard.console.accounts.actors import Actor
 from jobyard.console.jobs.connections import secret_fields
 from jobyard.console.jobs.definition import queue_of
 from jobyard.console.pages.outline import in_order, outline
+from jobyard.console.pages.sets.diagram import boxes_of, diagram_of
 from jobyard.console.runs.access import visible_runs
 from jobyard.console.tree import references
-from jobyard.console.tree.kinds import Data
+from jobyard.console.tree.kinds import RUNNABLE, Data
 from jobyard.console.tree.models import Node, StoredValue
 from jobyard.console.tree.searching import visible_objects
 from jobyard.console.tree.variables import Declarations
@@ -20,12 +21,15 @@ from jobyard.steps.values import to_json
 def definition_context(actor: Actor, node: Node) -> dict[str, Any]:
     data = references.shown(actor, node.kind, node.definition)
     context: dict[str, Any] = {"definition": data, "listed": _listed(actor, node)}
-    if node.kind in ("job", "folder"):
+    if node.kind in (*RUNNABLE, "folder"):
         context["variables"] = list(_variables(actor, node))
     if node.kind == "job":
         queue = queue_of(node.definition)
         context["queue"] = visible_objects(actor).filter(pk=queue.pk).first()
         context["lines"] = list(in_order(outline(data)))
+    if node.kind == "job_set":
+        context["diagram"] = diagram_of(node.definition, boxes_of(actor, node.definition))
+    if node.kind in RUNNABLE:
         context["outputs"] = list(data.get("outputs", {}).items())
     if node.kind == "connection":
         context |= _connection(data)

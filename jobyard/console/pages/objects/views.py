@@ -17,6 +17,7 @@ from jobyard.console.pages.objects.definition import definition_context
 from jobyard.console.pages.runs.listing import recent_runs
 from jobyard.console.runs.models import Run
 from jobyard.console.tree.access import get_object, may
+from jobyard.console.tree.kinds import RUNNABLE
 from jobyard.console.tree.models import Node, NodeQuerySet
 from jobyard.console.tree.nodes import delete_object
 from jobyard.console.tree.searching import holds_anywhere, matching, visible_objects
@@ -32,7 +33,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = object_context(request, root, "") if root else {}
     context |= {
         "page": _page_of(request, tree.contents(actor, None)),
-        "has_jobs": holds_anywhere(actor, "view", "job"),
+        "has_jobs": any(holds_anywhere(actor, "view", kind) for kind in RUNNABLE),
         **recent_runs(actor, None),
     }
     return render(request, "objects/home.html", context)
@@ -57,7 +58,7 @@ def overview(request: HttpRequest, node_id: int) -> HttpResponse:
         context |= definition_context(actor, node)
     if node.kind == "folder":
         context["page"] = _page_of(request, tree.contents(actor, node))
-    if node.kind == "job":
+    if node.kind in RUNNABLE:
         context |= recent_runs(actor, node)
     return render(request, [f"objects/kinds/{node.kind}.html", "objects/overview.html"], context)
 

@@ -13,14 +13,15 @@ from jobyard.console.runs.models import Run
 from jobyard.console.runs.restarting import Restart, restart_run
 from jobyard.console.runs.submitting import submit_run
 from jobyard.console.tree.access import get_object
+from jobyard.console.tree.kinds import RUNNABLE
 from jobyard.steps.problems import Invalid, validate
 
 
 def start(request: HttpRequest, node_id: int) -> HttpResponse:
     actor = actor_of(request)
     job = get_object(actor, node_id, "run")
-    if job.kind != "job":
-        raise Invalid.at((), f"{job.path} is not a job.")
+    if job.kind not in RUNNABLE:
+        raise Invalid.at((), f"{job.path} is not a job or a job set.")
     form = StartForm(job, posted(request))
 
     def act() -> str:

@@ -8,6 +8,7 @@ from jobyard.console.accounts.actors import Actor
 from jobyard.console.pages.objects.context import may_start
 from jobyard.console.pages.runs.progress import Attempt, progress_of
 from jobyard.console.pages.sets.family import family_context
+from jobyard.console.pages.sets.progress import set_run_context
 from jobyard.console.runs.journal import attempts_of
 from jobyard.console.runs.models import RESTARTABLE, Run
 from jobyard.console.tree import access, references
@@ -18,7 +19,10 @@ MOST_EXCEPTIONS = 5
 def run_context(actor: Actor, run: Run) -> dict[str, Any]:
     rights = access.rights_on(actor, run.node)
     stored = run.revision.definition
-    if "read" in rights:
+    is_set = run.node.kind == "job_set"
+    if is_set:
+        steps = []
+    elif "read" in rights:
         steps = list(progress_of(run, references.shown(actor, "job", stored)))
     else:  # steps that have not run are known only from the definition
         steps = [step for step in progress_of(run, stored) if step.latest]
@@ -26,6 +30,7 @@ def run_context(actor: Actor, run: Run) -> dict[str, Any]:
     return {
         "run": run,
         **family_context(actor, run),
+        **(set_run_context(actor, run, rights) if is_set else {}),
         "node": None if run.node.deleted_at else run.node,
         "rights": rights,
         "steps": steps,
