@@ -17,3 +17,7 @@ class NotFound(Refusal):
 
 class Conflict(Refusal):
     status = 409
+
+
+class Gone(Refusal):
+    status = 410

@@ -14,6 +14,7 @@ from jobyard.console.accounts.oidc_settings import read_oidc_settings
 PACKAGE = Path(__file__).resolve().parent.parent
 HOME = home.prepare()
 PUBLIC_URL = os.environ.get("JOBYARD_PUBLIC_URL", "").rstrip("/")
+OWN_URL = ""  # where `serve` listens; it sets this
 SILENT_SECONDS = max(3, int(os.environ.get("JOBYARD_HEARTBEAT_TIMEOUT", 30)))
 OIDC = read_oidc_settings(os.environ)
 TRUSTED_PROXIES = [

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, Protocol
 
+from jobyard.steps.callbacks import Callback
 from jobyard.steps.contract import ConnectionSettings
 from jobyard.steps.values import Value
+
+# A step sets this key of its progress once running it again from the top repeats nothing.
+RESUMABLE = "resumable"
 
 
 class ProcessWatch(Protocol):
@@ -54,6 +58,13 @@ class Context(Protocol):
     def progress(self) -> dict[str, Value]:
         """Kept while the step is parked; it is run again from the top on waking."""
 
+    @property
+    def author_had_host(self) -> bool: ...
+
+    @property
+    def callback(self) -> Callback | None:
+        """Set if the step's inputs say `has_callback`."""
+
     def log(self, line: str) -> None: ...
 
     def output(self) -> Output: ...
@@ -74,7 +85,7 @@ class Context(Protocol):
         """Returns at the Unix time `when`, or parks the run until then if that is not soon."""
 
     def park(self, reason: str, until: float = ...) -> NoReturn:
-        """Frees the slot until the server wakes the run, or the Unix time `until`. A waking may be for nothing."""
+        """Frees the slot until the run is woken, perhaps for nothing, or until the Unix time `until`."""
 
     def connection(self, reference: str, type_key: str) -> Connection: ...
 

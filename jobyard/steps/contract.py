@@ -22,6 +22,16 @@ class Inputs(BaseModel):
         extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True, defer_build=True
     )
 
+    @classmethod
+    def calls_own_machine(cls, written: Mapping[str, Any]) -> bool:
+        """Whether, as written, the step calls a loopback or link-local address."""
+        return False
+
+    @classmethod
+    def has_callback(cls, written: Mapping[str, Any]) -> bool:
+        """Whether the step gets a one-time URL, which its own fields can read."""
+        return False
+
 
 class Outputs(BaseModel):
     """A step's result. Fields hold values as `jobyard.steps.values` defines them."""
@@ -189,6 +199,10 @@ class ConnectionSettings(BaseModel):
 
     def opens_files(self) -> bool:
         """Whether steps that use it reach the worker's own files."""
+        return False
+
+    def calls_own_machine(self) -> bool:
+        """Whether steps that use it can ask anything they like of a service on the worker."""
         return False
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from jobyard.steps.callbacks import URL_NAME
 from jobyard.steps.errors import suggestion
 from jobyard.steps.language.scope import Uses
 from jobyard.steps.problems import Invalid, Location, Problem
@@ -67,8 +68,9 @@ class _Checker:
             fields = dict(_fields(step))
             # A While tests its condition after each pass too, when that pass's results are there.
             retested = fields.pop(("with", "condition"), None) if step.type.key == "while" else None
+            own = _Visible(visible.results, visible.items | {URL_NAME}) if step.has_callback else visible
             for location, uses in fields.items():
-                self.check((*step.location, *location), uses, visible)
+                self.check((*step.location, *location), uses, own if location[0] == "with" else visible)
             for children in step.branches.values():
                 self.sequence(children, inside)
             if retested:
@@ -108,6 +110,8 @@ class _Checker:
             return None
         if key in self._steps:
             return self._result(name, part, visible)
+        if key == URL_NAME:
+            return f"'{name}' can be read only under the `with` of a step that has `callback: true`."
         known = [*self._spelled, *self._values, *visible.items]
         known += [step.written.name for step in visible.results.values()]
         return f"There is no variable or earlier step '{name}'.{suggestion(name, known)}"

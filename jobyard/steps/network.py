@@ -36,7 +36,7 @@ class UnknownHost(StepError):
     """A name has no address."""
 
 
-def resolve(host: str, *, may_be_local: bool) -> list[str]:
+def resolve(host: str, *, may_be_local: bool, saved: str = "the connection") -> list[str]:
     """A host's addresses, checked. Connect to these: a second look-up could answer otherwise."""
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
@@ -46,6 +46,6 @@ def resolve(host: str, *, may_be_local: bool) -> list[str]:
     if not may_be_local and any(map(is_local_address, addresses)):
         raise StepError(
             f"'{host}' leads to a loopback or link-local address. "
-            "To allow that, someone with the host right must save the connection."
+            f"To allow that, someone with the host right must save {saved}."
         )
     return addresses

@@ -74,6 +74,10 @@ class CompiledStep:
         declared = list(self.type.outputs.model_fields) if self.type.outputs else []
         return declared if self.written.on_error == "fail_job" else [*declared, "state", "error"]
 
+    @cached_property
+    def has_callback(self) -> bool:
+        return self.type.inputs.has_callback(self.written.with_)
+
     def fixed(self, key: str) -> Any:
         """An input that takes no macros, as written or else its default."""
         return self.written.with_.get(key, input_fields(self.type.inputs)[key].default)

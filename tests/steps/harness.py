@@ -49,6 +49,7 @@ class MemoryRun:
     run_id: int = 1
     cancel_requests: int = 0
     stopping: bool = False
+    author_had_host: bool = True
     log: str = ""
     outcome: Outcome = None
     checkpoint: Checkpoint = field(default_factory=Checkpoint)

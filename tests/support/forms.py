@@ -131,6 +131,12 @@ def every_kind(folder):
             steps=[step("SQL", "sql", {"connection": "${t}", "statement": "SELECT 1", "transaction": False})],
             always=[step("Keep", "set_value", {"name": "kept", "value": None})],
         ),
+        step("Fetch", "http", {"url": "https://example.com/${t}", "query": {"a": [1]}, "success_codes": 404}),
+        step(
+            "Start",
+            "http",
+            {"connection": "Service", "method": "put", "json": {"to": "%{callback_url}"}, "callback": True},
+        ),
         step("Set", "set_variable", {"target": ".", "name": "shared", "value": {"a": [1.0]}}),
     ]
     parameters = [
@@ -141,11 +147,17 @@ def every_kind(folder):
     ]
     job = {"variables": values, "secrets": {"key": "hunter2"}, "parameters": parameters, "steps": steps}
     job |= {"queue": "Queue", "associations": ["List", "."], "outputs": {"b": "=%{n}", "a": [False]}}
+    service = {"url": "https://api.example.com/v2", "token": "hunter2"}
+    trigger = {"target": "Everything", "schedule": "New year", "missed": "all", "paused": True}
+    trigger |= {"parameters": {"count": 2, "shape": {"day": "${business_date}"}, "pin": "hunter2"}}
     settings = {"url": "postgresql://loader@db.example.com/dw", "password": "hunter2"}
     return [
         {"kind": "folder", "path": folder, "variables": {"shared": 0}, "associations": ["Database"]},
         {"kind": "queue", "path": f"{folder}/Queue", "run_as": "nobody", "description": AWKWARD},
         {"kind": "connection", "path": f"{folder}/Database", "type": "sql", "with": settings},
+        {"kind": "connection", "path": f"{folder}/Service", "type": "http", "with": service},
         {"kind": "object_list", "path": f"{folder}/List", "members": ["Database"]},
+        {"kind": "schedule", "path": f"{folder}/New year", "cron": "0 0 1 1 *"},
+        {"kind": "trigger", "path": f"{folder}/Trigger", **trigger},
         {"kind": "job", "path": f"{folder}/Everything", "enabled": False, "steps_enabled": False, **job},
     ]

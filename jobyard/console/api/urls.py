@@ -1,7 +1,9 @@
 from django.urls import path, re_path
 
 from jobyard.console.api import (
+    admission,
     base,
+    callbacks,
     exchange,
     grants,
     groups,
@@ -11,6 +13,7 @@ from jobyard.console.api import (
     revisions,
     runs,
     tokens,
+    triggers,
     unbacked,
     users,
 )
@@ -25,6 +28,24 @@ urlpatterns = [
     path("runs/<int:run_id>/log/", runs.Log.as_view(), name="log"),
     path("runs/<int:run_id>/cancel/", runs.Cancel.as_view(), name="cancel"),
     path("runs/<int:run_id>/restart/", runs.RestartRun.as_view(), name="restart"),
+    path("callbacks/<slug:token>/", callbacks.CallbackView.as_view(), name="callback"),
+    path("runs/<int:run_id>/hold/", admission.Hold.as_view(), name="hold"),
+    path("runs/<int:run_id>/release/", admission.Release.as_view(), name="release"),
+    path("objects/<int:node_id>/standing/", admission.Standing.as_view(), name="standing"),
+    *(
+        path(
+            f"queues/<int:node_id>/{verb}/",
+            admission.OperateQueue.as_view(),
+            {"action": verb},
+            f"queue_{verb}",
+        )
+        for verb in ("pause", "drain", "resume")
+    ),
+    path("triggers/<int:node_id>/", triggers.TriggerDetail.as_view(), name="trigger"),
+    path("triggers/<int:node_id>/ticks/", triggers.Ticks.as_view(), name="ticks"),
+    path("triggers/<int:node_id>/pause/", triggers.Pause.as_view(), name="trigger_pause"),
+    path("triggers/<int:node_id>/resume/", triggers.Pause.as_view(paused=False), name="trigger_resume"),
+    path("triggers/<int:node_id>/backfill/", triggers.BackfillTrigger.as_view(), name="backfill"),
     path("apply/", exchange.Apply.as_view(), name="apply"),
     path("export/", exchange.Export.as_view(), name="export"),
     path("objects/", objects.Objects.as_view(), name="objects"),

@@ -41,6 +41,8 @@ def serve(host: str, port: int, slots: int) -> None:
         click.echo(f"Sign in as admin with the password {password}\nIt is shown only this once.")
     step_types()
     url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+    listens_everywhere = ipaddress.ip_address(address).is_unspecified
+    settings.OWN_URL = f"http://{socket.gethostname()}:{port}" if listens_everywhere else url.rstrip("/")
     supervisor = Supervisor(slots, partial(server.serve, server.application(), listener))
     click.echo(f"Jobyard is at {url} and keeps its data in {settings.HOME}")
     supervisor.run(on_stopping=partial(click.echo, _STOPPING))

@@ -19,6 +19,7 @@ from jobyard.console.jobs.authority import declared_by
 from jobyard.console.jobs.connections import settings_of
 from jobyard.console.jobs.definition import job_at
 from jobyard.console.runs import announcing, journal, logs
+from jobyard.console.runs.callbacks import RunCallbacks
 from jobyard.console.runs.ending import run_ended
 from jobyard.console.runs.models import RESTARTABLE, Run, RunValue, State
 from jobyard.console.runs.values import store_value
@@ -61,6 +62,14 @@ class HeldRun:
     def stopping(self) -> bool:
         return self._shutdown.is_set()
 
+    @property
+    def author_had_host(self) -> bool:
+        return self.run.revision.author_had_host
+
+    @property
+    def callbacks(self) -> RunCallbacks:
+        return RunCallbacks(self.run_id, self._fenced)
+
     def commit(self, batch: Batch, checkpoint: Checkpoint, outcome: Outcome | None = None) -> None:
         rows = journal.rows_for(self.run_id, batch.entries.values(), self.masker)
         self._totals = checkpoint.log_size, checkpoint.warnings, checkpoint.ignored_errors
@@ -89,7 +98,7 @@ class HeldRun:
         for secret in secrets.values():  # it may have been changed since the run started
             self.masker.add(secret)
         settings = settings_of(node.definition, secrets)
-        if settings.opens_files() and not self.run.revision.author_had_host:
+        if settings.opens_files() and not self.author_had_host:
             raise StepError(
                 f"{node.path} opens the worker's files, and this job was saved without the right 'host'."
             )

@@ -83,20 +83,9 @@ class Review:
     def _check_host(self, node: Node, job: CompiledJob) -> None:
         if self._actor.is_admin:
             return
-        reasons = [
-            f"Step '{step.written.name}'" for step in flatten(job.program.steps) if step.type.needs_host
-        ]
-        reasons += [
-            target.path
-            for _, target in references.targets(node.kind, job.stored)
-            if target.kind == "connection" and settings_of(target.definition).opens_files()
-        ]
-        queue = queue_of(job.stored)
-        if reasons and not access.may(self._actor, "host", queue):
-            raise Forbidden(
-                f"{reasons[0]} reaches the worker's own shell or files, "
-                f"so saving {node.path} needs the right 'host' on {queue.path}."
-            )
+        reason, queue = next(_reasons_for_host(node, job), None), queue_of(job.stored)
+        if reason and not access.may(self._actor, "host", queue):
+            raise Forbidden(f"{reason}, so saving {node.path} needs the right 'host' on {queue.path}.")
 
     def _variables_set(self, node: Node, job: CompiledJob) -> Iterator[tuple[Node, set[str]]]:
         setters = {
@@ -112,6 +101,17 @@ class Review:
                 yield target, {name.casefold()}
             elif target.kind == "folder":  # an association, which any of these steps might choose
                 yield target, names
+
+
+def _reasons_for_host(node: Node, job: CompiledJob) -> Iterator[str]:
+    files, address = "reaches the worker's own shell or files", "calls a loopback or link-local address"
+    for step in flatten(job.program.steps):
+        if step.type.needs_host or step.type.inputs.calls_own_machine(step.written.with_):
+            yield f"Step '{step.written.name}' {files if step.type.needs_host else address}"
+    for _, target in references.targets(node.kind, job.stored):
+        settings = settings_of(target.definition) if target.kind == "connection" else None
+        if settings and (settings.opens_files() or settings.calls_own_machine()):
+            yield f"{target.path} {files if settings.opens_files() else address}"
 
 
 def _with_outdated(jobs: NodeQuerySet) -> Iterator[tuple[Node, bool]]:

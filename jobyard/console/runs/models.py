@@ -67,6 +67,15 @@ class Run(models.Model):
     recoveries = models.SmallIntegerField(default=0)  # workers that died under it since it last parked
     cancel_requests = models.SmallIntegerField(default=0)
 
+    blocker_id = models.BigIntegerField(null=True)  # while blocked: the run that it stands behind
+    blocking_rule_id = models.BigIntegerField(null=True)  # an incompatibility, or its trigger
+    gated_by = models.BigIntegerField(default=0)  # while queued: the queue that turned it back, if any
+    due_at = models.DateTimeField(null=True)  # while held: the time that it was scheduled for
+    expires_at = models.DateTimeField(null=True)  # unless it has started by then
+    retries = models.SmallIntegerField(default=0)  # automatic ones that it may have in all
+    retry = models.SmallIntegerField(default=0)  # which of them it is
+    retry_delay = models.FloatField(default=0)
+
     log_size = models.BigIntegerField(default=0)
     warnings = models.BigIntegerField(default=0)
     ignored_errors = models.BigIntegerField(default=0)
@@ -82,7 +91,28 @@ class Run(models.Model):
             models.Index(fields=["node", "id"], name="runs_of_a_job"),
             models.Index(fields=["state", "id"], name="runs_in_a_state"),
             models.Index(
-                fields=["state", "-priority", "id"], name="runs_in_line", condition=Q(state="queued")
+                fields=["state", "gated_by", "-priority", "id"],
+                name="runs_in_line",
+                condition=Q(state="queued"),
+            ),
+            models.Index(fields=["blocker_id"], name="runs_behind", condition=Q(blocker_id__isnull=False)),
+            models.Index(
+                fields=["expires_at"],
+                name="runs_that_expire",
+                condition=Q(expires_at__isnull=False, started_at=None, finished_at=None),
+            ),
+            models.Index(
+                fields=["trigger", "id"],
+                name="open_runs_of_a_trigger",
+                condition=Q(trigger__isnull=False, finished_at=None),
+            ),
+            models.Index(
+                fields=["trigger", "started_at"],
+                name="started_runs_of_a_trigger",
+                condition=Q(trigger__isnull=False, started_at__isnull=False, finished_at=None),
+            ),
+            models.Index(
+                fields=["trigger", "id"], name="runs_of_a_trigger", condition=Q(trigger__isnull=False)
             ),
             models.Index(fields=["wake_at"], name="runs_asleep", condition=Q(wake_at__isnull=False)),
             models.Index(fields=["parent", "id"], name="runs_of_a_parent", condition=Q(parent__isnull=False)),
@@ -102,6 +132,50 @@ class Run(models.Model):
     @property
     def is_finished(self) -> bool:
         return self.finished_at is not None
+
+
+class RuleMember(models.Model):
+    """A member of an incompatibility's current revision, in a form that a claim can look up."""
+
+    rule = models.ForeignKey(Node, models.CASCADE, related_name="+")
+    node = models.ForeignKey(Node, models.CASCADE, related_name="+")
+    parameter = models.CharField(max_length=100)  # empty in a global rule
+    self_incompatible = models.BooleanField()
+
+
+class Lock(models.Model):
+    """A run's hold on one value of an incompatibility, or its place in the line for it."""
+
+    WHOLE = ""  # the value that conflicts with all others
+    HELD, COMMON_LINE = -1, 0  # any other line is that of the children of the run with this id
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="locks")
+    rule = models.ForeignKey(Node, models.CASCADE, related_name="+", db_index=False)
+    member = models.ForeignKey(Node, models.CASCADE, related_name="+", db_index=False)
+    self_incompatible = models.BooleanField()
+    value = models.CharField(max_length=64)  # a digest
+    line = models.BigIntegerField()
+    ticket = models.BigIntegerField(db_index=True)  # the order of arrival; the same for all locks of a run
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["rule", "line", "value", "member", "ticket"], name="line_for_a_value"),
+            models.Index(fields=["rule", "line", "member", "ticket"], name="line_for_a_rule"),
+        ]
+
+
+class QueueGate(models.Model):
+    """What a queue restricts, if anything: from its current revision, and from an operator."""
+
+    class Mode(models.TextChoices):
+        OPEN = "open"
+        PAUSED = "paused"
+        DRAINING = "draining"
+
+    queue = models.OneToOneField(Node, models.CASCADE, primary_key=True, related_name="+")
+    limit = models.IntegerField(null=True)
+    enabled = models.BooleanField(default=True)
+    mode = models.CharField(max_length=10, choices=Mode, default=Mode.OPEN)
 
 
 class RunValue(models.Model):
@@ -154,6 +228,20 @@ class LoopItems(models.Model):
     loop = models.BigIntegerField()
     position = models.BigIntegerField()
     data = models.BinaryField()  # see sealing
+
+
+class Callback(models.Model):
+    """The one-time URL of a step's attempt, and what was sent to it."""
+
+    digest = models.CharField(max_length=64, primary_key=True)  # of its token
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
+    number = models.BigIntegerField()  # the attempt's
+    open_until = models.FloatField()  # a Unix time
+    cancels_ignored = models.SmallIntegerField()  # a step under `always` outlives the first cancel
+    answer = models.BinaryField(null=True)  # see sealing
+
+    class Meta:
+        constraints = [models.UniqueConstraint("run", "number", name="one_callback_an_attempt")]
 
 
 class LogChunk(models.Model):

@@ -12,7 +12,7 @@ from jobyard.console.accounts import audit
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.database import execute, write_transaction
 from jobyard.console.refusals import Conflict
-from jobyard.console.runs.models import LoopItems, RunValue, StepAttempt
+from jobyard.console.runs.models import Callback, LoopItems, RunValue, StepAttempt
 from jobyard.console.tree.models import StoredValue
 
 SEALED_COLUMNS: dict[type[Model], str] = {
@@ -20,6 +20,7 @@ SEALED_COLUMNS: dict[type[Model], str] = {
     RunValue: "data",
     StepAttempt: "private",
     LoopItems: "data",
+    Callback: "answer",
 }
 BATCH = 500
 

@@ -13,6 +13,7 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from jobyard.steps import limits
+from jobyard.steps.context import RESUMABLE
 from jobyard.steps.contract import Effect, Plan
 from jobyard.steps.errors import StepError
 from jobyard.steps.fields import describe_seconds
@@ -63,7 +64,7 @@ class StepRunner:
         return entry
 
     def _recover(self, step: CompiledStep, entry: Entry) -> Entry:
-        if step.type.effect is Effect.PURE and not step.branches:
+        if RESUMABLE in entry.progress or (step.type.effect is Effect.PURE and not step.branches):
             return entry
         entry.error = WORKER_DIED
         self._finish(entry, "lost")
@@ -149,11 +150,14 @@ class StepRunner:
         runner.carry_out()
 
     def _call(self, step: CompiledStep, entry: Entry, frame: Frame) -> BaseModel | Plan | None:
-        inputs = step.inputs.render(self._scope)
+        context = StepContext(self._execution, step, entry, frame)
+        inputs = step.inputs.render(
+            context.callback.seen_in(self._scope) if context.callback else self._scope
+        )
         if step.type.effect is not Effect.PURE:
             self._journal.flush()
             self._execution.tick(frame)  # the commit may have brought news of a cancel
-        return step.type.run(inputs, StepContext(self._execution, step, entry, frame))
+        return step.type.run(inputs, context)
 
     def _keep_result(self, entry: Entry, outputs: BaseModel | Plan | None) -> None:
         if isinstance(outputs, BaseModel):

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from jobyard.steps import limits
 from jobyard.steps.context import Connection, Host
 from jobyard.steps.errors import StepError
+from jobyard.steps.interpreter.callback import AttemptCallback
 from jobyard.steps.interpreter.frame import Frame
 from jobyard.steps.interpreter.journal import Checkpoint, Entry, Journal
 from jobyard.steps.interpreter.server import Server
@@ -76,13 +77,16 @@ class Execution:
 
 
 class StepContext:
-    __slots__ = ("_entry", "_execution", "_frame", "_step")
+    __slots__ = ("_entry", "_execution", "_frame", "_step", "callback")
 
     def __init__(self, execution: Execution, step: CompiledStep, entry: Entry, frame: Frame) -> None:
         self._execution = execution
         self._step = step
         self._entry = entry
         self._frame = frame
+        self.callback = (
+            AttemptCallback(execution.server.callbacks, entry, frame) if step.has_callback else None
+        )
 
     @property
     def run_id(self) -> int:
@@ -91,6 +95,10 @@ class StepContext:
     @property
     def host(self) -> Host:
         return self._execution.server.host
+
+    @property
+    def author_had_host(self) -> bool:
+        return self._execution.server.author_had_host
 
     @property
     def progress(self) -> dict[str, Value]:

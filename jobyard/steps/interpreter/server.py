@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from jobyard.steps.callbacks import CallbackStore
 from jobyard.steps.context import Connection, Host
 from jobyard.steps.interpreter.journal import Storage
 from jobyard.steps.values import Value
@@ -21,6 +22,12 @@ class Server(Storage, Protocol):
     @property
     def stopping(self) -> bool:
         """Whether to park before the next step."""
+
+    @property
+    def author_had_host(self) -> bool: ...
+
+    @property
+    def callbacks(self) -> CallbackStore: ...
 
     def connection(self, reference: str, type_key: str) -> Connection: ...
 

@@ -14,6 +14,56 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="QueueGate",
+            fields=[
+                (
+                    "queue",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="tree.node",
+                    ),
+                ),
+                ("limit", models.IntegerField(null=True)),
+                ("enabled", models.BooleanField(default=True)),
+                (
+                    "mode",
+                    models.CharField(
+                        choices=[("open", "Open"), ("paused", "Paused"), ("draining", "Draining")],
+                        default="open",
+                        max_length=10,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RuleMember",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("parameter", models.CharField(max_length=100)),
+                ("self_incompatible", models.BooleanField()),
+                (
+                    "node",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="tree.node"
+                    ),
+                ),
+                (
+                    "rule",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="tree.node"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -64,6 +114,14 @@ class Migration(migrations.Migration):
                 ("epoch", models.IntegerField(default=0)),
                 ("recoveries", models.SmallIntegerField(default=0)),
                 ("cancel_requests", models.SmallIntegerField(default=0)),
+                ("blocker_id", models.BigIntegerField(null=True)),
+                ("blocking_rule_id", models.BigIntegerField(null=True)),
+                ("gated_by", models.BigIntegerField(default=0)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("retries", models.SmallIntegerField(default=0)),
+                ("retry", models.SmallIntegerField(default=0)),
+                ("retry_delay", models.FloatField(default=0)),
                 ("log_size", models.BigIntegerField(default=0)),
                 ("warnings", models.BigIntegerField(default=0)),
                 ("ignored_errors", models.BigIntegerField(default=0)),
@@ -184,6 +242,64 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Lock",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("self_incompatible", models.BooleanField()),
+                ("value", models.CharField(max_length=64)),
+                ("line", models.BigIntegerField()),
+                ("ticket", models.BigIntegerField(db_index=True)),
+                (
+                    "member",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tree.node",
+                    ),
+                ),
+                (
+                    "rule",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tree.node",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="locks", to="runs.run"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Callback",
+            fields=[
+                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("number", models.BigIntegerField()),
+                ("open_until", models.FloatField()),
+                ("cancels_ignored", models.SmallIntegerField()),
+                ("answer", models.BinaryField(null=True)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="runs.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="RunValue",
             fields=[
                 (
@@ -265,8 +381,50 @@ class Migration(migrations.Migration):
             model_name="run",
             index=models.Index(
                 condition=models.Q(("state", "queued")),
-                fields=["state", "-priority", "id"],
+                fields=["state", "gated_by", "-priority", "id"],
                 name="runs_in_line",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("blocker_id__isnull", False)), fields=["blocker_id"], name="runs_behind"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(
+                    ("expires_at__isnull", False), ("finished_at", None), ("started_at", None)
+                ),
+                fields=["expires_at"],
+                name="runs_that_expire",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("finished_at", None), ("trigger__isnull", False)),
+                fields=["trigger", "id"],
+                name="open_runs_of_a_trigger",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(
+                    ("finished_at", None), ("started_at__isnull", False), ("trigger__isnull", False)
+                ),
+                fields=["trigger", "started_at"],
+                name="started_runs_of_a_trigger",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("trigger__isnull", False)),
+                fields=["trigger", "id"],
+                name="runs_of_a_trigger",
             ),
         ),
         migrations.AddIndex(
@@ -298,6 +456,20 @@ class Migration(migrations.Migration):
                 models.F("idempotency_key"),
                 condition=models.Q(("idempotency_key__isnull", False)),
                 name="one_run_a_key",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="lock",
+            index=models.Index(fields=["rule", "line", "value", "member", "ticket"], name="line_for_a_value"),
+        ),
+        migrations.AddIndex(
+            model_name="lock",
+            index=models.Index(fields=["rule", "line", "member", "ticket"], name="line_for_a_rule"),
+        ),
+        migrations.AddConstraint(
+            model_name="callback",
+            constraint=models.UniqueConstraint(
+                models.F("run"), models.F("number"), name="one_callback_an_attempt"
             ),
         ),
         migrations.AddIndex(

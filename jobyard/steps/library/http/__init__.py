@@ -1,0 +1,1 @@
+"""Web services: the connection type, and the HTTP Request step."""
