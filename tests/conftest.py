@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 from jobyard.console.jobs.definition import job_at
 from tests.support.local import Person
 from tests.support.server import Server
+from tests.support.web_service import WebService
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -49,3 +50,10 @@ def start_server(migrated_home, tmp_path_factory):
     yield start
     for own in started:
         own.stop()
+
+
+@pytest.fixture
+def service():
+    """A web service on loopback. Set its `answer`, and read its `requests`."""
+    with WebService() as started:
+        yield started
