@@ -2,9 +2,9 @@
 
 import sys
 
-from tests.benchmarks import large_tree, long_runs
+from tests.benchmarks import large_tree, long_runs, waiting_runs
 
-BENCHMARKS = {"long_runs": long_runs, "large_tree": large_tree}
+BENCHMARKS = {"long_runs": long_runs, "large_tree": large_tree, "waiting_runs": waiting_runs}
 
 for name in sys.argv[1:] or BENCHMARKS:
     BENCHMARKS[name].main()

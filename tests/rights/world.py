@@ -13,6 +13,7 @@ from jobyard.console.tree.grants import ROLES, set_rights
 from jobyard.console.tree.inheritance import set_inheritance
 from jobyard.console.tree.models import RIGHTS
 from tests.steps.harness import step
+from tests.support.admission import rule
 from tests.support.local import Person
 from tests.support.rights import connection, folder, group, job, node, query, say, shell
 
@@ -62,6 +63,12 @@ def plant(admin):
     parameters = {"given": "parameter-mark", "pin": secret}
     failed = admin.run(JOB, parameters=parameters)
     assert failed["failed_step"] == "Fail"
+    queue, paused_queue = (
+        admin.apply({"kind": "queue", "path": f"{SHELF}/{name}"}) for name in ("On", "Off")
+    )
+    admin.ok(admin.post(f"queues/{paused_queue}/pause/"))
+    held = admin.submit(JOB, parameters=parameters)
+    admin.ok(admin.post(f"runs/{held}/hold/"))
     other, retired = Person("other"), Person("retired")
     admin.ok(admin.call("PATCH", f"users/{retired.user.pk}/", {"active": False}))
     other.user.authenticator_set.create(type="totp", data={})
@@ -72,6 +79,10 @@ def plant(admin):
         "revision": node(JOB).revision_id,
         "run": failed["id"],
         "queued": admin.submit(JOB, parameters=parameters),
+        "held": held,
+        "queue": queue,
+        "paused_queue": paused_queue,
+        "rule": admin.apply(rule(f"{SHELF}/Rule", JOB, "/Vault/Zanzibar job")),
         "user": other.user.pk,
         "retired": retired.user.pk,
         "colleague": Person("colleague", admin=True).user.pk,

@@ -150,12 +150,16 @@ def every_kind(folder):
     service = {"url": "https://api.example.com/v2", "token": "hunter2"}
     trigger = {"target": "Everything", "schedule": "New year", "missed": "all", "paused": True}
     trigger |= {"parameters": {"count": 2, "shape": {"day": "${business_date}"}, "pin": "hunter2"}}
+    job |= {"expires_after": "2h", "retries": 2, "retry_delay": 30}
+    member = {"target": "Everything", "property": "region", "self_incompatible": True}
     settings = {"url": "postgresql://loader@db.example.com/dw", "password": "hunter2"}
     return [
         {"kind": "folder", "path": folder, "variables": {"shared": 0}, "associations": ["Database"]},
         {"kind": "queue", "path": f"{folder}/Queue", "run_as": "nobody", "description": AWKWARD},
         {"kind": "connection", "path": f"{folder}/Database", "type": "sql", "with": settings},
         {"kind": "connection", "path": f"{folder}/Service", "type": "http", "with": service},
+        {"kind": "queue", "path": f"{folder}/Narrow", "limit": 2, "enabled": False},
+        {"kind": "incompatibility", "path": f"{folder}/Rule", "scope": "domain", "members": [member]},
         {"kind": "object_list", "path": f"{folder}/List", "members": ["Database"]},
         {"kind": "schedule", "path": f"{folder}/New year", "cron": "0 0 1 1 *"},
         {"kind": "trigger", "path": f"{folder}/Trigger", **trigger},

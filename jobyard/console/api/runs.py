@@ -1,11 +1,15 @@
+from collections.abc import Callable
+
 from django.http import StreamingHttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from jobyard.console.accounts.actors import Actor
 from jobyard.console.api.base import Id, Page, View
 from jobyard.console.runs import logs
-from jobyard.console.runs.access import details_visible, find_runs, get_run
+from jobyard.console.runs.access import details_visible, find_runs, get_run, triggered_by
+from jobyard.console.runs.admission.explaining import Explainer
 from jobyard.console.runs.cancelling import cancel_run
 from jobyard.console.runs.journal import attempts_of
 from jobyard.console.runs.models import Run, State
@@ -17,13 +21,15 @@ from jobyard.console.tree import access
 from jobyard.steps.definition import Written
 
 
-def _shown(run: Run) -> dict[str, object]:
-    return run_data(run, details=details_visible(run))
+def shown_to(actor: Actor) -> Callable[[Run], dict[str, object]]:
+    explainer = Explainer(actor)
+    return lambda run: run_data(run, details=details_visible(run)) | explainer.data(run)
 
 
 class RunFilter(Page):
     target: str | None = None
     parent: Id | None = None
+    trigger: str | None = None
     state: State | None = None
 
 
@@ -34,9 +40,11 @@ class Runs(View):
         runs = find_runs(self.actor, within, wanted.state)
         if wanted.target and not within:
             runs = runs.none()
+        if wanted.trigger:
+            runs = triggered_by(self.actor, runs, wanted.trigger)
         if wanted.parent is not None:
             runs = runs.filter(parent=wanted.parent)
-        return self.page(runs, "-id", wanted, _shown)
+        return self.page(runs, "-id", wanted, shown_to(self.actor))
 
     def post(self, request: Request) -> Response:
         run, is_new = submit_run(self.actor, self.body(Submission), request.META.get("HTTP_IDEMPOTENCY_KEY"))
@@ -48,7 +56,7 @@ class Runs(View):
 class RunDetail(View):
     def get(self, request: Request, run_id: int) -> Response:
         self.query(Waiting)  # the waiting itself is done in front of this view, without a thread
-        return Response(_shown(get_run(self.actor, run_id)))
+        return Response(shown_to(self.actor)(get_run(self.actor, run_id)))
 
 
 class StepFilter(Page):
@@ -82,9 +90,9 @@ class Log(View):
 
 class Cancel(View):
     def post(self, request: Request, run_id: int) -> Response:
-        return Response(_shown(cancel_run(self.actor, run_id)))
+        return Response(shown_to(self.actor)(cancel_run(self.actor, run_id)))
 
 
 class RestartRun(View):
     def post(self, request: Request, run_id: int) -> Response:
-        return Response(_shown(restart_run(self.actor, run_id, self.body(Restart))), 201)
+        return Response(shown_to(self.actor)(restart_run(self.actor, run_id, self.body(Restart))), 201)

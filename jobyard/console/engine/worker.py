@@ -1,4 +1,4 @@
-"""A worker process: a thread for each slot, and a main thread that listens for cancels."""
+"""A worker process: a thread for each slot, one for the clock, and a main thread that listens for cancels."""
 
 import logging
 import os
@@ -16,6 +16,8 @@ from django.utils import timezone
 
 from jobyard.console.engine.advancing import advance
 from jobyard.console.engine.claiming import claim, next_wake
+from jobyard.console.engine.clock import Clock
+from jobyard.console.engine.deadlines import watch_deadlines
 from jobyard.console.engine.holding import HeldRun
 from jobyard.console.engine.recovery import recover
 from jobyard.console.engine.wiring import HEARTBEAT_SECONDS, Pipe, Wiring
@@ -40,6 +42,7 @@ class Worker:
         self._shutdown = threading.Event()
         self._alarm = Pipe()  # written by a stop signal, and never drained
         self._done = Pipe()
+        self._clock = Clock(seat, wiring.plans[seat], stop=self._alarm)
 
     def run(self) -> None:
         """Until SIGTERM; then each run finishes its current step and parks."""
@@ -54,6 +57,8 @@ class Worker:
         threading.Thread(
             target=self._run_slots, args=[Host(settings.HOME, self._name, reaper)], daemon=True
         ).start()
+        threading.Thread(target=self._clock.run, daemon=True).start()
+        threading.Thread(target=watch_deadlines, args=[self._shutdown], daemon=True).start()
         self._listen()
         reaper.close()
 

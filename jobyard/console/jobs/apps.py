@@ -5,8 +5,8 @@ class JobsConfig(AppConfig):
     name = "jobyard.console.jobs"
 
     def ready(self) -> None:
-        from jobyard.console.jobs.kinds import connection, folder, job, object_list, queue
+        from jobyard.console.jobs.kinds import connection, folder, job, object_list
         from jobyard.console.tree.kinds import register
 
-        for kind in (folder.Folder, job.Job, connection.Connection, object_list.ObjectList, queue.Queue):
+        for kind in (folder.Folder, job.Job, connection.Connection, object_list.ObjectList):
             register(kind())

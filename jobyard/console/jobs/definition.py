@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from jobyard.console.database import execute
 from jobyard.console.jobs.parameters import Parameter
+from jobyard.console.jobs.patience import Retries, WrittenDuration
 from jobyard.console.tree import access, paths
 from jobyard.console.tree.kinds import RUNNABLE, Data, Slot, list_slots
 from jobyard.console.tree.models import Node, Revision
@@ -19,7 +20,7 @@ from jobyard.steps.fields import Identifier
 from jobyard.steps.inputs import input_fields
 from jobyard.steps.language.macros import compile_value
 from jobyard.steps.names import names_mentioned
-from jobyard.steps.problems import validate
+from jobyard.steps.problems import Location, validate
 from jobyard.steps.program import Program, compile_program, flatten
 from jobyard.steps.registry import step_types
 from jobyard.steps.variables import reachable
@@ -40,6 +41,12 @@ class JobDefinition(WithVariables):
     """A disabled job can be started only by hand, by someone who could save it."""
     queue: str = access.DEFAULT_QUEUE
     """Where it runs."""
+    expires_after: WrittenDuration = None
+    """A run that has not started this long after it was due ends as expired."""
+    retries: Retries = None
+    """How many times a failed run is restarted from its failure, from 0 to 99."""
+    retry_delay: WrittenDuration = None
+    """A pause before each of those restarts."""
     parameters: list[Parameter] = []
     """Values that are given when a run is submitted."""
     steps_enabled: bool = True
@@ -119,11 +126,34 @@ def job_slots(data: Data) -> Iterator[Slot]:
         yield Slot(("queue",), ("queue",))
     yield from list_slots(data, "associations", ("connection", *RUNNABLE, "object_list", "folder"))
     for location, step in walk(data.get("steps")):
+        if step["type"] == "start_jobs":
+            yield from started_slots(location, step.get("with", {}))
+            continue
         for key, reference in _reference_inputs(step["type"]):
             written = step.get("with", {}).get(key)
             # One with a macro is chosen at run time, from among the associations.
             if written is not None and compile_value(written).constant:
                 yield Slot((*location, "with", key), reference.kinds, reference.right)
+
+
+def started_slots(location: Location, written: Data) -> Iterator[Slot]:
+    """The jobs that the `with` of a Start Jobs step names outright."""
+    listed = written["jobs"] if isinstance(written.get("jobs"), list) else []
+    places = [
+        (("jobs", index, "target"), item.get("target"))
+        for index, item in enumerate(listed)
+        if isinstance(item, dict)
+    ]
+    for place, target in [(("template",), written.get("template")), *places]:
+        if target is not None and compile_value(target).constant:
+            for right in ("run", "edit") if written.get("reset_origin") else ("run",):
+                yield _PathOrIdSlot((*location, "with", *place), RUNNABLE, right)
+
+
+class _PathOrIdSlot(Slot):
+    def get(self, data: Data) -> str:
+        target = self._holder(data)[self.location[-1]]
+        return f"#{target}" if type(target) is int else str(target)
 
 
 @functools.cache

@@ -8,8 +8,9 @@ from jobyard.console.live.changes import RECHECK_SECONDS
 from jobyard.console.live.identity import Scope, actor_of
 from jobyard.console.runs import logs
 from jobyard.console.runs.access import get_run
+from jobyard.console.runs.admission.explaining import Explainer
 from jobyard.console.runs.journal import attempts_of, latest_attempts
-from jobyard.console.runs.models import Run
+from jobyard.console.runs.models import Run, State
 from jobyard.console.runs.showing import step_data
 
 Message = dict[str, Any]
@@ -30,7 +31,8 @@ class Feed:
         self.ended = False
 
     def check_rights(self) -> None:
-        get_run(actor_of(self._scope), self._run_id, "logs")
+        self._actor = actor_of(self._scope)
+        get_run(self._actor, self._run_id, "logs")
         self._checked_at = time.monotonic()
 
     def read(self) -> list[Message]:
@@ -48,7 +50,9 @@ class Feed:
         return [*messages, *self._state_change(run)] if self.ended else messages
 
     def _state_change(self, run: Run) -> Iterator[Message]:
-        state = {"type": "state", "state": run.state, "waiting_for": run.waiting_for or None}
+        state: Message = {"type": "state", "state": run.state, "waiting_for": run.waiting_for or None}
+        if run.waiting_for and run.state in (State.BLOCKED, State.QUEUED):
+            state |= Explainer(self._actor).data(Run.objects.get(pk=run.pk))
         if state != self._state:
             self._state = state
             yield state

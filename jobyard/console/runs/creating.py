@@ -1,6 +1,7 @@
 """Making a run. Whoever calls this has established the authority: a right, or a saved definition."""
 
-from datetime import date, datetime
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from django.utils import timezone
@@ -11,6 +12,7 @@ from jobyard.console.runs.models import Run, RunValue, State
 from jobyard.console.runs.runnable import runnable_at
 from jobyard.console.runs.values import store_value
 from jobyard.console.tree.models import Node
+from jobyard.steps.fields import seconds
 from jobyard.steps.language.scope import Scope
 from jobyard.steps.masking import MASK
 from jobyard.steps.values import Value, to_json
@@ -26,11 +28,21 @@ class NewRun:
         *,
         at: datetime | None = None,
         business_date: date | None = None,
+        expires_after: float | str | None = None,
+        retries: int | None = None,
+        retry_delay: float | str | None = None,
+        aims: Sequence[dict[str, Value]] = (),
         **columns: Any,
     ) -> None:
         now = timezone.now()
         later = at is not None and at > now
+        assert node.revision_id
+        job = runnable_at(node.revision_id)
+        patience = seconds(_first_given(expires_after, job.expires_after))
         usual = {
+            "expires_at": max(at or now, now) + timedelta(seconds=patience) if patience else None,
+            "retries": _first_given(retries, job.retries),
+            "retry_delay": seconds(_first_given(retry_delay, job.retry_delay)),
             "revision_id": node.revision_id,
             "name": node.name,
             "path": node.path,
@@ -40,14 +52,33 @@ class NewRun:
         }
         self.run = Run(node=node, **(usual | columns))
         self._values, self._secret = set_parameters(self.run, parameters)
+        self._aims = list(aims)
+        self.run.parameters |= {f"{'.'.join(aim['way'])}:{aim['name']}": to_json(aim["value"]) for aim in aims}
 
     def save(self) -> Run:
         """Inside a write transaction."""
         self.run.save(force_insert=True)
+        return self.complete()
+
+    def complete(self) -> Run:
+        """What follows once its row exists."""
+        if self._aims:
+            store_value(self.run.pk, RunValue.Name.AIMS, self._aims, sealed=False)
         if self._values:
             store_value(self.run.pk, RunValue.Name.PARAMETERS, self._values, sealed=self._secret)
         announcing.work_ready()
         return self.run
+
+
+def save_together(runs: Sequence[NewRun]) -> None:
+    """Inside a write transaction."""
+    Run.objects.bulk_create(new.run for new in runs)
+    for new in runs:
+        new.complete()
+
+
+def _first_given(*settings: float | str | None) -> float | str:
+    return next((setting for setting in settings if setting is not None), 0)
 
 
 def set_parameters(run: Run, given: dict[str, Value]) -> tuple[dict[str, Value], bool]:
@@ -62,7 +93,7 @@ def set_parameters(run: Run, given: dict[str, Value]) -> tuple[dict[str, Value],
 def built_ins(run: Run) -> dict[str, Value]:
     return {
         "run_id": run.first_run_id or run.pk,
-        "job_name": run.name,
+        "job_name": run.path.rpartition("/")[2],  # whoever starts an instance chooses its name
         "job_path": run.path,
         "business_date": run.business_date.isoformat(),
         "submitted_by": run.submitter_name,

@@ -39,6 +39,8 @@ class Run(models.Model):
     name = models.TextField()
     path = models.TextField()  # the job's, when the run was submitted
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children", db_index=False)
+    awaited = models.BooleanField(default=False)  # its parent waits for it to end
+    member = models.BigIntegerField(null=True)  # the number of its row in the journal of its set
     restart_of = models.ForeignKey(
         "self", models.SET_NULL, null=True, related_name="restarts", db_index=False
     )
@@ -116,6 +118,7 @@ class Run(models.Model):
             ),
             models.Index(fields=["wake_at"], name="runs_asleep", condition=Q(wake_at__isnull=False)),
             models.Index(fields=["parent", "id"], name="runs_of_a_parent", condition=Q(parent__isnull=False)),
+            models.Index(fields=["parent", "awaited"], name="runs_awaited", condition=Q(awaited=True)),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -178,6 +181,21 @@ class QueueGate(models.Model):
     mode = models.CharField(max_length=10, choices=Mode, default=Mode.OPEN)
 
 
+class InstanceCounter(models.Model):
+    """Numbers the instances of a template that Start Jobs starts."""
+
+    template = models.OneToOneField(Node, models.CASCADE, primary_key=True, related_name="+")
+    last = models.BigIntegerField(default=0)
+
+    @classmethod
+    def next_for(cls, template: Node) -> int:
+        """Inside a write transaction."""
+        counter = cls.objects.get_or_create(template=template)[0]
+        counter.last += 1
+        counter.save(update_fields=["last"])
+        return counter.last
+
+
 class RunValue(models.Model):
     """True values, kept apart from the run's row because they may be large and secret."""
 
@@ -186,6 +204,7 @@ class RunValue(models.Model):
         VARIABLES = "variables"  # as frozen at the start, with the secrets to mask
         VALUES = "values"  # set by steps
         OUTPUTS = "outputs"
+        AIMS = "aims"  # parameters for the members of a set; see aiming
 
     pk = models.CompositePrimaryKey("run", "name")
     run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)

@@ -10,7 +10,10 @@ from pydantic import AwareDatetime, BeforeValidator, Field, JsonValue, field_val
 from jobyard.console.accounts import audit
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.database import write_transaction
+from jobyard.console.jobs.patience import Retries, WrittenDuration
 from jobyard.console.refusals import Conflict, Refusal
+from jobyard.console.runs.admission.queues import check_takes_runs
+from jobyard.console.runs.aiming import take_aims
 from jobyard.console.runs.creating import NewRun
 from jobyard.console.runs.models import Run
 from jobyard.console.runs.runnable import runnable_at
@@ -19,15 +22,12 @@ from jobyard.console.tree.kinds import RUNNABLE
 from jobyard.console.tree.models import Node
 from jobyard.console.tree.saving import check_authority
 from jobyard.steps.definition import Written
+from jobyard.steps.fields import PathOrId
 from jobyard.steps.problems import Invalid
 
 
-def _as_reference(target: Any) -> Any:
-    return f"#{target}" if type(target) is int else target
-
-
 class Submission(Written):
-    target: Annotated[str, BeforeValidator(_as_reference)]
+    target: Annotated[str, PathOrId]
     """The job's path or id."""
     parameters: dict[str, JsonValue] = {}
     at: AwareDatetime | None = None
@@ -36,6 +36,12 @@ class Submission(Written):
     """Higher goes first when runs wait for a slot."""
     business_date: date | None = None
     """The day that the run is for; by default the day on which it is due, in the server's time zone."""
+    expires_after: WrittenDuration = None
+    """Instead of the job's; 0 is never."""
+    retries: Retries = None
+    """Instead of the job's."""
+    retry_delay: WrittenDuration = None
+    """Instead of the job's."""
 
     @field_validator("at")
     @classmethod
@@ -53,12 +59,17 @@ def submit_run(actor: Actor, submission: Submission, idempotency_key: str | None
     digest = _digest(submission) if idempotency_key else ""
     if earlier := _earlier_run(actor, idempotency_key, digest):
         return earlier, False
+    parameters, aims = take_aims(actor, node, submission.parameters)
     new = NewRun(
         node,
-        submission.parameters,
+        parameters,
+        aims=aims,
         at=submission.at,
         business_date=submission.business_date,
         priority=submission.priority,
+        expires_after=submission.expires_after,
+        retries=submission.retries,
+        retry_delay=submission.retry_delay,
         submitter_id=actor.user.pk,
         submitter_name=actor.name,
         idempotency_key=idempotency_key,
@@ -85,6 +96,7 @@ def _runnable(actor: Actor, target: str) -> Node:
 
 def check_startable(actor: Actor, node: Node) -> None:
     assert node.revision_id
+    check_takes_runs(node)
     if not runnable_at(node.revision_id).enabled:
         try:
             check_authority(actor, node)

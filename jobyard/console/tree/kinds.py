@@ -1,6 +1,6 @@
 """What the tree needs to know about each kind of object. Higher layers register theirs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -58,6 +58,7 @@ class Kind:
     icon: ClassVar[str]
     model: ClassVar[type[Definition]]
     admins_only: ClassVar[bool] = False
+    written_last: ClassVar[bool] = False  # among objects saved together, as it reads their definitions
 
     def clean(self, data: Data) -> Data:
         """Checks all that needs no database, and gives the definition with its defaults left out."""
@@ -85,6 +86,15 @@ class Kind:
 
     def check_removal(self, node: Node) -> None:
         """Raises if the object must stay."""
+
+    def saved(self, node: Node) -> None:
+        """Follows a new revision that has passed its checks, in the same transaction."""
+
+    def follow(self, actor: Actor, changed: Sequence[Node]) -> None:
+        """Hears of all that one save changed, of any kind, for objects that depend on others. May refuse."""
+
+    def removed(self, node: Node) -> None:
+        """Follows a deletion, in the same transaction."""
 
 
 KINDS: dict[str, Kind] = {}

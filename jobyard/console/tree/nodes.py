@@ -78,6 +78,7 @@ def delete_object(actor: Actor, node: Node) -> None:
             if kind.admins_only:
                 actor.require_admin(f"delete a {kind.title.lower()}")
             kind.check_removal(doomed)
+            kind.removed(doomed)
             audit.record(actor, "object.delete", doomed.path, doomed.pk)
         Link.objects.filter(source__in=subtree).delete()
         StoredValue.objects.filter(node__in=subtree).delete()

@@ -48,16 +48,40 @@ def save_objects(actor: Actor, drafts: Sequence[Draft], *, dry_run: bool = False
         for index, draft in sorted(enumerate(cleaned), key=lambda item: len(item[1].path)):
             with _blaming(draft):
                 saved[index] = _place(actor, draft)
-        for index, draft in enumerate(cleaned):
+        in_order = sorted(enumerate(cleaned), key=lambda item: KINDS[item[1].kind].written_last)
+        for index, draft in in_order:
             with _blaming(draft):
                 _write(actor, saved[index], draft.data)
-        for index, draft in enumerate(cleaned):
+        changed = [item.node for item in saved.values() if item.outcome != "unchanged"]
+        for index, draft in in_order:
             with _blaming(draft):
                 _check(actor, saved[index])
+            if saved[index].outcome != "unchanged":
+                KINDS[draft.kind].saved(saved[index].node)
             if dry_run and saved[index].guesses and saved[index].outcome == "unchanged":
                 saved[index].outcome = "changed"
+        for kind in KINDS.values():
+            kind.follow(actor, changed)
         transaction.set_rollback(dry_run)
     return [saved[index] for index in range(len(drafts))]
+
+
+def amend(actor: Actor, node: Node, definition: Data, action: str) -> None:
+    """Flips a switch. It takes no authority to save and lends none: whoever vouched for it still does."""
+    last = node.revision
+    assert last
+    node.revision = Revision.objects.create(
+        node=node,
+        number=last.number + 1,
+        definition=definition,
+        author_id=last.author_id,
+        author_name=actor.name,
+        author_had_host=last.author_had_host,
+    )
+    node.save(update_fields=["revision"])
+    audit.record(actor, action, node.path, node.pk, before=last.number, after=last.number + 1)
+    KINDS[node.kind].saved(node)
+    KINDS[node.kind].follow(actor, [node])
 
 
 def check_authority(actor: Actor, node: Node) -> None:

@@ -9,12 +9,14 @@ from django.views.decorators.http import require_safe
 
 from jobyard.console.exchange.exporting import document_of, to_yaml
 from jobyard.console.pages.actors import actor_of
+from jobyard.console.pages.admission.context import object_admission
 from jobyard.console.pages.dialogs import dialog, posted
 from jobyard.console.pages.errors import is_htmx
 from jobyard.console.pages.objects import tree
 from jobyard.console.pages.objects.context import object_context
 from jobyard.console.pages.objects.definition import definition_context
 from jobyard.console.pages.runs.listing import recent_runs
+from jobyard.console.pages.triggers.context import trigger_context
 from jobyard.console.runs.models import Run
 from jobyard.console.tree.access import get_object, may
 from jobyard.console.tree.kinds import RUNNABLE
@@ -56,10 +58,13 @@ def overview(request: HttpRequest, node_id: int) -> HttpResponse:
     context = object_context(request, node, "overview")
     if "read" in context["rights"]:
         context |= definition_context(actor, node)
+    context |= object_admission(actor, node, context["rights"])
     if node.kind == "folder":
         context["page"] = _page_of(request, tree.contents(actor, node))
     if node.kind in RUNNABLE:
         context |= recent_runs(actor, node)
+    if node.kind == "trigger":
+        context |= trigger_context(actor, node)
     return render(request, [f"objects/kinds/{node.kind}.html", "objects/overview.html"], context)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import Q
 
 from jobyard.console.accounts.actors import Actor
+from jobyard.console.pages.admission.context import run_admission
 from jobyard.console.pages.objects.context import may_start
 from jobyard.console.pages.runs.progress import Attempt, progress_of
 from jobyard.console.pages.sets.family import family_context
@@ -33,6 +34,7 @@ def run_context(actor: Actor, run: Run) -> dict[str, Any]:
         **(set_run_context(actor, run, rights) if is_set else {}),
         "node": None if run.node.deleted_at else run.node,
         "rights": rights,
+        **run_admission(actor, run, rights),
         "steps": steps,
         "failed_step": next((step for step in steps if step.line.name == run.failed_step), None),
         "error": run.error.removeprefix(f"Step '{run.failed_step}': "),

@@ -11,6 +11,8 @@ from pydantic_core import from_json
 
 from jobyard.console.jobs.definition import job_at
 from jobyard.console.jobs.parameters import Parameter
+from jobyard.console.jobs.patience import MOST_RETRIES
+from jobyard.console.pages.triggers.scheduling import schedule_fields
 from jobyard.console.runs.models import Run
 from jobyard.console.runs.submitting import Submission
 from jobyard.console.tree.models import Node
@@ -20,6 +22,7 @@ from jobyard.steps.problems import validate
 from jobyard.steps.values import to_json, to_text
 
 FURTHEST_START = timedelta(days=3660)
+_OVERRIDES = ("expires_after", "retries", "retry_delay")
 
 
 class ParameterField(forms.CharField):
@@ -82,11 +85,26 @@ class StartForm(forms.Form):
         widget=forms.TextInput({"type": "date"}),
         help_text="The day that the run is for. By default, the day on which it is due.",
     )
+    expires_after = forms.CharField(
+        required=False,
+        empty_value=None,
+        help_text="It expires unless it starts this soon after it is due, such as 30m. 0 is never.",
+    )
+    retries = forms.IntegerField(
+        required=False,
+        min_value=0,
+        max_value=MOST_RETRIES,
+        help_text="How many times it is restarted from its failure.",
+    )
+    retry_delay = forms.CharField(
+        required=False, empty_value=None, help_text="A pause before each retry, such as 30s."
+    )
 
     def __init__(self, job: Node, data: Any) -> None:
         super().__init__(data, auto_id="start-%s", label_suffix="")
         assert job.revision_id
         self._job = job
+        self.fields.update(schedule_fields())
         # Named as the problems of a submission are, so that each lands beside its field.
         self._parameters = {
             f"parameters.{parameter.name}": parameter
@@ -96,12 +114,14 @@ class StartForm(forms.Form):
         self.fields[
             "at"
         ].help_text = f"In {timezone.get_current_timezone_name()}. Leave it empty to start now."
+        for name in _OVERRIDES:
+            self.fields[name].widget.attrs["placeholder"] = "As the job says"
 
     def parameter_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self._parameters]
 
     def option_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in ("at", "priority", "business_date")]
+        return [self[name] for name in ("at", "priority", "business_date", *_OVERRIDES)]
 
     def shows_options(self) -> bool:
         return not self._parameters or any(field.value() for field in self.option_fields())

@@ -7,6 +7,7 @@ from django.urls import reverse
 from pydantic import BaseModel, field_validator
 
 from jobyard.console.accounts.actors import Actor
+from jobyard.console.pages.admission.context import note_obstacles
 from jobyard.console.pages.queries import Number
 from jobyard.console.runs.access import find_runs, visible_runs
 from jobyard.console.runs.models import State
@@ -19,7 +20,7 @@ RECENT = 8
 
 
 class RunFilter(BaseModel):
-    job: str = ""  # a job or a folder, by path or as "#id"
+    job: str = ""  # a job, a folder or a trigger, by path or as "#id"
     state: State | None = None
     number: Number | None = None
     parent: Number | None = None
@@ -43,7 +44,11 @@ def recent_runs(actor: Actor, job: Node | None) -> dict[str, Any]:
 def list_runs(actor: Actor, wanted: RunFilter) -> dict[str, Any]:
     """For runs/list.html."""
     within = _named(actor, wanted.job) if wanted.job else None
-    runs = find_runs(actor, within, wanted.state).defer("parameters", "outputs", "error", "reason")
+    if within and within.kind == "trigger":
+        runs = find_runs(actor, None, wanted.state).filter(trigger=within)
+    else:
+        runs = find_runs(actor, within, wanted.state)
+    runs = runs.defer("parameters", "outputs", "error", "reason")
     if wanted.job and not within:
         runs = runs.none()
     if wanted.number is not None:
@@ -54,6 +59,7 @@ def list_runs(actor: Actor, wanted: RunFilter) -> dict[str, Any]:
         runs = runs.filter(pk__lt=wanted.before)
     size = RECENT if wanted.brief else PAGE_SIZE
     found = list(runs[: size + 1])
+    note_obstacles(actor, found)
     parents = {run.parent_id for run in found if run.parent_id}
     return {
         "runs": found[:size],

@@ -1,0 +1,1 @@
+"""What keeps a run from starting: incompatibilities, queues, holds and deadlines."""
