@@ -186,6 +186,23 @@ RUN_PAGES = [
     *dialog("object_run", "run", "job", key="once", **{"parameters.pin": "1234"}),
 ]
 
+NEW_YEAR = {"start": "2020-01-01", "end": "2020-01-01"}
+
+TRIGGERS = [
+    get("api:object", "view", "trigger", shows="definition hidden"),
+    get("api:trigger", "view", "trigger"),
+    get("api:ticks", "view", "trigger"),
+    post("api:trigger_pause", "operate", "trigger"),
+    post("api:trigger_resume", "operate", "paused"),
+    post("api:backfill", "operate+run", "trigger", **NEW_YEAR),
+    get("object", "view", "trigger", shows="definition hidden"),
+    post("trigger_pause", "operate", "trigger"),
+    post("trigger_resume", "operate", "paused"),
+    get("trigger_backfill", "operate", "trigger"),
+    post("trigger_backfill", "operate+run", "trigger", **NEW_YEAR, confirmed="2020-01-01 2020-01-01"),
+    get("trigger_schedules", SIGNED_IN, shows="hidden"),
+]
+
 RIGHTS_PAGES = [
     get("object_rights", OVERSEE, "job"),
     *dialog("object_grant", "grant", "job", to="user", name="other", rights="view"),
@@ -272,7 +289,7 @@ for table, key in _TABLES.items():
         *inert(["POST"], f"admin:{table}_change", ADMINISTRATOR, key, status=403),
     ]
 
-TREE_ROWS = [*REST, *OBJECT_PAGES, *RUN_PAGES, *RIGHTS_PAGES]
+TREE_ROWS = [*REST, *OBJECT_PAGES, *RUN_PAGES, *TRIGGERS, *RIGHTS_PAGES]
 ROWS = [*TREE_ROWS, *ACCOUNT_PAGES, *DJANGO_ADMIN]
 
 SOCKET_ROWS = {"run_socket": "logs"}

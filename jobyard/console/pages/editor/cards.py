@@ -72,6 +72,7 @@ def draw_body(card: str, step: Data) -> SafeString:
     if inputs.fits(written):
         few = len(inputs.fields) <= _FEW_INPUTS
         common = [item for item in inputs.fields if few or item.required or item.key in written]
+        common = common or list(inputs.fields)  # a new card is never blank
         shown = draw_fields(common, written, f"{card}.with")
         rare = draw_fields([item for item in inputs.fields if item not in common], written, f"{card}.with")
     else:

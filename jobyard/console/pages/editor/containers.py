@@ -9,12 +9,14 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from jobyard.console.pages.editor.posted import Posted
-from jobyard.console.pages.editor.widgets import ABSENT, Spot, Text, Widget, identical, is_scalar
+from jobyard.console.pages.editor.widgets import ABSENT, Json, Spot, Text, Widget, identical, is_scalar
 from jobyard.steps.problems import Location
 from jobyard.steps.values import to_text
 
 _KEY = Text(code=True)
 _MACRO = Text(code=True)
+_JSON = Json(multiline=True, code=True)
+_LONG_LIST = 20
 
 
 def _rows_context(spot: Spot, rows: list[dict[str, Any]], **more: Any) -> dict[str, Any]:
@@ -53,6 +55,24 @@ class Rows(Widget):
             if item is not ABSENT:
                 items.append(item)
         return items[0] if len(items) == 1 and f"{name}~bare" in posted else items
+
+
+@dataclass(frozen=True)
+class Bulk(Rows):
+    """A list that can also be written as JSON all at once, as a long one is at first."""
+
+    as_json: bool | None = None
+
+    def draw(self, value: Any, spot: Spot) -> SafeString:
+        is_long = isinstance(value, list) and len(value) > _LONG_LIST
+        wanted = is_long if self.as_json is None else self.as_json
+        as_json = wanted or not (value is ABSENT or self.fits(value))
+        if as_json:
+            control = _JSON.draw(value, replace(spot, name=f"{spot.name}~json"))
+        else:
+            control = super().draw(value, spot)
+        context = {"spot": spot, "as_json": as_json, "control": control}
+        return render_to_string("editor/widgets/bulk.html", context)
 
 
 @dataclass(frozen=True)

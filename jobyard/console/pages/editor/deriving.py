@@ -8,7 +8,7 @@ from pydantic import BaseModel, SecretStr
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from jobyard.console.pages.editor.containers import Field, OrMacro, Pairs, Record, Rows
+from jobyard.console.pages.editor.containers import Bulk, Field, OrMacro, Pairs, Record, Rows
 from jobyard.console.pages.editor.widgets import (
     ABSENT,
     Anything,
@@ -83,7 +83,9 @@ def _widget(field: FieldInfo, macros: bool, within: Models) -> Widget:
     if origin is Literal:
         return Choice({choice: title_of(to_text(choice)) for choice in arguments})
     if origin is list:
-        return Rows(_text(field) if marker(field, Reference) else inner(arguments[0]))
+        item = _text(field) if marker(field, Reference) else inner(arguments[0])
+        is_input = macros and len(within) == 1
+        return Bulk(item) if is_input and isinstance(item, Record | Pairs) else Rows(item)
     if origin is dict:
         return Pairs(inner(arguments[1]))
     if isinstance(annotation, type) and issubclass(annotation, BaseModel) and annotation not in within:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from jobyard.console.pages.editor import documents, fragments, macros, views
+from jobyard.console.pages.editor import bulk, documents, fragments, macros, views
 
 urlpatterns = [
     path("objects/<int:node_id>/new/<slug:kind>/", views.new, name="object_new"),
@@ -12,5 +12,6 @@ urlpatterns = [
     path("editor/card/", fragments.new_card, name="editor_card"),
     path("editor/bodies/", fragments.card_bodies, name="editor_bodies"),
     path("editor/summaries/", fragments.card_summaries, name="editor_summaries"),
+    path("editor/bulk/", bulk.switch, name="editor_bulk"),
     path("editor/suggestions/", fragments.suggestions, name="editor_suggestions"),
 ]

@@ -8,16 +8,16 @@ const AT_ONCE = 25;
 export const bodyOf = (card) => card.querySelector(".step-body");
 const isFetched = (card) => !bodyOf(card).querySelector(`[name="${card.id}~kept"]`);
 
+export const fieldsIn = (part) =>
+  [...part.querySelectorAll("[name]")]
+    .filter((control) => control.type !== "checkbox" || control.checked)
+    .map((control) => [control.name, control.value]);
+
 // Posts the cards' own controls, and hands each card the server's answer for it.
 async function ask(url, cards, take) {
   for (let start = 0; start < cards.length; start += AT_ONCE) {
     const batch = cards.slice(start, start + AT_ONCE);
-    const fields = batch.flatMap((card) => [
-      ["card", card.id],
-      ...[...card.querySelector(".step-own").querySelectorAll("[name]")]
-        .filter((control) => control.type !== "checkbox" || control.checked)
-        .map((control) => [control.name, control.value]),
-    ]);
+    const fields = batch.flatMap((card) => [["card", card.id], ...fieldsIn(card.querySelector(".step-own"))]);
     const answers = await post(url, fields);
     for (const card of batch) take(card, answers[card.id]);
   }
