@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn, Protocol
 
 from jobyard.steps.callbacks import Callback
+from jobyard.steps.children import Child, StartRequest
 from jobyard.steps.contract import ConnectionSettings
 from jobyard.steps.values import Value
 
@@ -88,6 +89,9 @@ class Context(Protocol):
         """Frees the slot until the run is woken, perhaps for nothing, or until the Unix time `until`."""
 
     def connection(self, reference: str, type_key: str) -> Connection: ...
+
+    def run_children(self, request: StartRequest) -> list[Child]:
+        """Starts those that this step has yet to start, and says how all are doing."""
 
     def set_value(self, name: str, value: Value) -> None: ...
 

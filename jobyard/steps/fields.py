@@ -63,3 +63,4 @@ ItemName = Annotated[
     Identifier,
     Field(alias="as", title="Item name", description="What the steps inside call the current item."),
 ]
+PathOrId = BeforeValidator(lambda target: f"#{target}" if type(target) is int else target)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from jobyard.steps.callbacks import URL_NAME
+from jobyard.steps.children import TASKS
 from jobyard.steps.errors import suggestion
 from jobyard.steps.language.scope import Uses
 from jobyard.steps.problems import Invalid, Location, Problem
@@ -108,6 +109,8 @@ class _Checker:
             self.read.add(key)
         if key in self._variables or key in self._values:
             return None
+        if key == TASKS and key not in self._steps:
+            return self._result(part, None, visible) if part else None
         if key in self._steps:
             return self._result(name, part, visible)
         if key == URL_NAME:

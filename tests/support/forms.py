@@ -30,7 +30,7 @@ class Controls(HTMLParser):
         elif tag in ("textarea", "select"):
             self._open = tag
             self.pairs.append([attributes["name"], "" if tag == "textarea" else None])
-        elif tag == "option" and (self.pairs[-1][1] is None or "selected" in attributes):
+        elif tag == "option" and self._open and (self.pairs[-1][1] is None or "selected" in attributes):
             self.pairs[-1][1] = attributes["value"]
 
     def handle_data(self, data):
@@ -110,6 +110,11 @@ def every_kind(folder):
     ]
     steps = [
         step("Shell", "shell", shell, retries="2", retry_delay=30, retry_backoff=1.5, timeout="5m", delay=""),
+        step(
+            "Others",
+            "start_jobs",
+            {"jobs": [{"starts_with": "a", "parameters": {"n": 1}}], "background": True},
+        ),
         step("True", "shell", {"command": True, "success_codes": "%{list}"}, when={}, enabled=False),
         step("Log", "log", {"message": ""}, comment=AWKWARD, on_error="warn", idempotent=True),
         step("Wait", "wait", {"duration": 0.5}, when={"value": " ${t}", "matches": "1"}, require=["true"]),
@@ -152,6 +157,13 @@ def every_kind(folder):
     trigger |= {"parameters": {"count": 2, "shape": {"day": "${business_date}"}, "pin": "hunter2"}}
     job |= {"expires_after": "2h", "retries": 2, "retry_delay": 30}
     member = {"target": "Everything", "property": "region", "self_incompatible": True}
+    own_days = {"closed": ["2027-12-24/2027-12-31"], "events": [{"name": "<b>", "dates": ["2027-05-04"]}]}
+    month_end = {"every": "2 months", "days": [1, "last"], "at": ["06:30", "18:00:15"], "on_holiday": "next"}
+    month_end |= {"start": "2027-01-01T09:00", "end": "2030-01-01T00:00Z", "exclude": ["2027-03-01"]}
+    members = [
+        {"name": "first", "target": "Everything", "parameters": {"count": 2}, "on_error": "second"},
+        {"name": "second", "target": "Everything", "select_state": False},
+    ]
     settings = {"url": "postgresql://loader@db.example.com/dw", "password": "hunter2"}
     return [
         {"kind": "folder", "path": folder, "variables": {"shared": 0}, "associations": ["Database"]},
@@ -160,8 +172,11 @@ def every_kind(folder):
         {"kind": "connection", "path": f"{folder}/Service", "type": "http", "with": service},
         {"kind": "queue", "path": f"{folder}/Narrow", "limit": 2, "enabled": False},
         {"kind": "incompatibility", "path": f"{folder}/Rule", "scope": "domain", "members": [member]},
+        {"kind": "calendar", "path": f"{folder}/Days", "holidays": "GB-ENG", "weekend": [], **own_days},
+        {"kind": "schedule", "path": f"{folder}/Month end", "calendar": "Days", **month_end},
         {"kind": "object_list", "path": f"{folder}/List", "members": ["Database"]},
         {"kind": "schedule", "path": f"{folder}/New year", "cron": "0 0 1 1 *"},
         {"kind": "trigger", "path": f"{folder}/Trigger", **trigger},
+        {"kind": "job_set", "path": f"{folder}/Set", "steps": members, "outputs": {"how": "%{first.state}"}},
         {"kind": "job", "path": f"{folder}/Everything", "enabled": False, "steps_enabled": False, **job},
     ]

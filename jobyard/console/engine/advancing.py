@@ -7,11 +7,13 @@ from functools import partial
 from django.utils import timezone
 
 from jobyard.console.engine.holding import HeldRun
+from jobyard.console.engine.sets import advance_set
 from jobyard.console.jobs.definition import CompiledJob, job_at, queue_settings
 from jobyard.console.runs.freezing import Frozen, freeze
 from jobyard.console.runs.journal import load_checkpoint
 from jobyard.console.runs.models import RunValue, State
 from jobyard.console.runs.values import load_values, store_value
+from jobyard.console.sets.compiling import CompiledSet
 from jobyard.steps.errors import MacroError
 from jobyard.steps.interpreter.execution import Execution
 from jobyard.steps.interpreter.interpret import Outcome, interpret
@@ -44,6 +46,9 @@ def _advance(held: HeldRun) -> None:
         held.commit(
             Batch(), checkpoint, Outcome(State.FAILED, held.masker.text(f"The job cannot start. {error}"))
         )
+        return
+    if isinstance(job, CompiledSet):
+        advance_set(held, job, variables, values)
         return
     held.host = replace(held.host, run_as=queue_settings(job.stored).get("run_as"))
     execution = Execution(held, checkpoint, Scope(variables, timezone.get_default_timezone()), held.masker)

@@ -14,21 +14,25 @@ from jobyard.console.accounts import audit
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.accounts.models import User
 from jobyard.console.database import execute, write_transaction
+from jobyard.console.engine.starting_jobs import Starter
 from jobyard.console.jobs.associations import Reach
 from jobyard.console.jobs.authority import declared_by
 from jobyard.console.jobs.connections import settings_of
 from jobyard.console.jobs.definition import job_at
 from jobyard.console.runs import announcing, journal, logs
 from jobyard.console.runs.callbacks import RunCallbacks
+from jobyard.console.runs.cancelling import cancel_children
 from jobyard.console.runs.ending import run_ended
+from jobyard.console.runs.family import awaits_children
 from jobyard.console.runs.models import RESTARTABLE, Run, RunValue, State
 from jobyard.console.runs.values import store_value
 from jobyard.console.tree.models import StoredValue
 from jobyard.console.tree.secrets import secrets_of, store
+from jobyard.steps.children import Child, StartRequest
 from jobyard.steps.context import Connection, Host
 from jobyard.steps.errors import StepError
 from jobyard.steps.interpreter.interpret import Outcome
-from jobyard.steps.interpreter.journal import Batch, Checkpoint
+from jobyard.steps.interpreter.journal import Batch, Checkpoint, Entry
 from jobyard.steps.interpreter.signals import Abandoned
 from jobyard.steps.masking import Masker
 from jobyard.steps.values import Value, to_json
@@ -68,9 +72,13 @@ class HeldRun:
 
     @property
     def callbacks(self) -> RunCallbacks:
-        return RunCallbacks(self.run_id, self._fenced)
+        return RunCallbacks(self.run_id, self.fenced)
 
     def commit(self, batch: Batch, checkpoint: Checkpoint, outcome: Outcome | None = None) -> None:
+        self.fenced(self.recording(batch, checkpoint, outcome))
+
+    def recording(self, batch: Batch, checkpoint: Checkpoint, outcome: Outcome | None) -> Callable[[], None]:
+        """Gives the write that stores the batch, to be called under the fence."""
         rows = journal.rows_for(self.run_id, batch.entries.values(), self.masker)
         self._totals = checkpoint.log_size, checkpoint.warnings, checkpoint.ignored_errors
 
@@ -85,7 +93,17 @@ class HeldRun:
                 self._release(outcome)
             announcing.run_changed(self.run_id)
 
-        self._fenced(write)
+        return write
+
+    def run_children(self, request: StartRequest, entry: Entry) -> list[Child]:
+        starter = Starter(self.run, self._reach, self.masker, request)
+        self.fenced(lambda: starter.start(entry))
+        entry.progress = starter.progress
+        return starter.report()
+
+    def stop_children(self) -> bool:
+        self.fenced(lambda: cancel_children(self.run_id, max(1, self.cancel_requests)))
+        return awaits_children(self.run_id)
 
     def read_items(self, loop: int, position: int) -> tuple[int, bytes]:
         return journal.read_items(self.run_id, loop, position)
@@ -117,13 +135,13 @@ class HeldRun:
             actor = Actor(User(username=self.run.submitter_name), f"run {self.run_id}")
             audit.record(actor, "variable.set", target.path, target.pk, name=name, run=self.run_id)
 
-        self._fenced(write)
+        self.fenced(write)
 
     @cached_property
     def _reach(self) -> Reach:
         return Reach(self.run.node, job_at(self.run.revision_id))
 
-    def _fenced(self, write: Callable[[], None]) -> None:
+    def fenced(self, write: Callable[[], object]) -> None:
         """Waits out a full disk or a busy database: giving up would lose a finished step's record."""
         while True:
             try:

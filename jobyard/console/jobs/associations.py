@@ -34,6 +34,24 @@ class Reach:
             "of this job or its folders."
         )
 
+    def names(self, target: Node, right: str) -> bool:
+        """Whether a step refers to it, with its author checked for this right."""
+        return (target.pk, right) in self._direct
+
+    def starting_with(self, prefix: str) -> list[Node]:
+        """The other jobs and sets among the associations whose name or path starts so."""
+        ids = {number for number, right in self._associated if right == "run"} - {self._node.pk}
+        found = [
+            node
+            for node in Node.objects.alive().filter(pk__in=ids).order_by("key")
+            if (node.path if prefix.startswith("/") else node.name).casefold().startswith(prefix.casefold())
+        ]
+        if not found:
+            raise StepError(
+                f"No job among the associations of this job or its folders starts with '{prefix}'."
+            )
+        return found
+
     def connections(self) -> list[Node]:
         ids = {number for number, _ in self._direct | self._associated}
         return list(Node.objects.alive().filter(pk__in=ids, kind="connection"))

@@ -92,14 +92,17 @@ class Review:
             step.location: step for step in flatten(job.program.steps) if step.type.key == "set_variable"
         }
         names = {step.fixed("name").casefold() for step in setters.values()}
-        for slot, target in references.targets("job", job.stored) if setters else ():
+        resets = any(step.written.with_.get("reset_origin") for step in flatten(job.program.steps))
+        for slot, target in references.targets("job", job.stored) if setters or resets else ():
             if step := setters.get(slot.location[:-2]):
                 name, declared = step.fixed("name"), declared_by(target)
                 if name.casefold() not in declared:
                     message = f"{target.path} declares no variable '{name}'.{suggestion(name, declared)}"
                     raise Invalid.at((*step.location, "with", "name"), message)
                 yield target, {name.casefold()}
-            elif target.kind == "folder":  # an association, which any of these steps might choose
+            elif slot.right == "edit":  # Start Jobs resets any of them
+                yield target, set(declared_by(target))
+            elif target.kind == "folder" and setters:  # an association, which any of these steps might choose
                 yield target, names
 
 

@@ -16,8 +16,8 @@ def conceal(actor: Actor, node: Node, value: str) -> str:
     name = f"concealed_{secrets.token_hex(6)}"
     with write_transaction():
         access.require(actor, "edit", node)
-        if node.kind not in ("job", "folder"):
-            raise Invalid.at((), "Only a job or a folder holds concealed values.")
+        if node.kind not in ("job", "job_set", "folder"):
+            raise Invalid.at((), "Only a job, a job set or a folder holds concealed values.")
         if not 0 < len(value) <= 100_000:
             raise Invalid.at("value", "A concealed value has 1 to 100,000 characters.")
         store(node, name, value, StoredValue.Role.CONCEALED)

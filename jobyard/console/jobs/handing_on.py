@@ -1,12 +1,16 @@
 """The parameters that one run hands to another."""
 
+import functools
+import operator
 from collections.abc import Mapping, Sequence
 
+from jobyard.console.jobs.definition import compile_node
 from jobyard.console.jobs.parameters import Parameter
+from jobyard.console.tree import references
 from jobyard.console.tree.models import Node
 from jobyard.steps.errors import suggestion
 from jobyard.steps.language.macros import compile_value
-from jobyard.steps.problems import Invalid
+from jobyard.steps.problems import Invalid, Location
 from jobyard.steps.values import Value
 
 
@@ -38,3 +42,26 @@ def check_given(
         read = {key.casefold() for key in (*uses.variables, *(bare for bare, _ in uses.names))}
         if read & secret and parameter.type != "secret":
             raise Invalid.at(name, secret_refused(target, name))
+
+
+def check_started_jobs(node: Node) -> None:
+    """Of the parameters that a job's Start Jobs steps write out for the targets that they name."""
+    started = [
+        (slot, target) for slot, target in references.targets("job", node.definition) if slot.right == "run"
+    ]
+    secret = compile_node(node).secret_names(node) if started else set()
+    declared = {
+        target: compile_node(target).definition.parameters for target in {item for _, item in started}
+    }
+    for slot, target in started:
+        holder = functools.reduce(operator.getitem, slot.location[:-1], node.definition)
+        given: dict[Location, Value] = {("parameters",): holder.get("parameters")}
+        if isinstance(holder.get("instances"), list):
+            given = {("instances", index): item for index, item in enumerate(holder["instances"])}
+        for place, written in given.items():
+            try:
+                check_given(
+                    target, declared[target], written if isinstance(written, dict) else {}, secret, {}
+                )
+            except Invalid as error:
+                raise error.within(*slot.location[:-1], *place) from None

@@ -53,7 +53,9 @@ class NewRun:
         self.run = Run(node=node, **(usual | columns))
         self._values, self._secret = set_parameters(self.run, parameters)
         self._aims = list(aims)
-        self.run.parameters |= {f"{'.'.join(aim['way'])}:{aim['name']}": to_json(aim["value"]) for aim in aims}
+        self.run.parameters |= {
+            f"{'.'.join(aim['way'])}:{aim['name']}": to_json(aim["value"]) for aim in aims
+        }
 
     def save(self) -> Run:
         """Inside a write transaction."""

@@ -103,6 +103,12 @@ def _latest(attempts: QuerySet[StepAttempt], run_id: int) -> QuerySet[StepAttemp
     return attempts.filter(number__in=RawSQL(_LATEST_NUMBERS, [run_id] * 3))
 
 
+def child_of(attempt: StepAttempt) -> int | None:
+    """The run of a set's member."""
+    result = sealing.unpack(attempt.private)[0] if attempt.type == "member" and attempt.private else None
+    return result["run"] if result else None
+
+
 def shown_result(attempt: StepAttempt) -> Value:
     if attempt.masked_result:
         return sealing.unpack(attempt.masked_result)

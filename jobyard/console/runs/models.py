@@ -109,6 +109,11 @@ class Run(models.Model):
                 condition=Q(trigger__isnull=False, finished_at=None),
             ),
             models.Index(
+                fields=["trigger", "first_run_id"],
+                name="open_restarts_of_a_trigger",
+                condition=Q(trigger__isnull=False, first_run_id__isnull=False, finished_at=None),
+            ),
+            models.Index(
                 fields=["trigger", "started_at"],
                 name="started_runs_of_a_trigger",
                 condition=Q(trigger__isnull=False, started_at__isnull=False, finished_at=None),

@@ -2,10 +2,10 @@
 
 import json
 from datetime import date, datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from django.utils.crypto import salted_hmac
-from pydantic import AwareDatetime, BeforeValidator, Field, JsonValue, field_validator
+from pydantic import AwareDatetime, Field, JsonValue, field_validator
 
 from jobyard.console.accounts import audit
 from jobyard.console.accounts.actors import Actor

@@ -42,6 +42,7 @@ class CompiledSet(CompiledJob):
     links: Links
     members: dict[str, CompiledStep]  # by folded name
     looked_into: frozenset[str]  # the folded names of members whose outputs or errors it reads
+    steering: frozenset[str]  # those of them that the parameters of other members read
 
     def parameters_of(self, name: str) -> CompiledInputs:
         return self.members[name.casefold()].inputs
@@ -54,7 +55,7 @@ def compile_set(data: Data) -> CompiledSet:
     members = {member.name.casefold(): _compile(written, index) for index, member in enumerate(written.steps)}
     in_order = [members[name.casefold()] for name in before] or list(members.values())
     program = Program(in_order, compile_program([], written.outputs).outputs)
-    reads = list(_reads(Uses.of(output.uses for output in program.outputs.values()), members))
+    reads = []
     for member in in_order:
         for key, part in _reads(Uses.of(field.uses for field in member.inputs.compiled.values()), members):
             name = members[key].written.name
@@ -63,10 +64,12 @@ def compile_set(data: Data) -> CompiledSet:
                 raise Invalid.at((*member.location, "parameters"), message)
             reads.append((key, part))
     shared = {key: getattr(written, key) for key in ("enabled", "parameters", "variables", "secrets")}
-    looked_into = frozenset(key for key, part in reads if part not in _PUBLIC)
+    steering = frozenset(key for key, part in reads if part not in _PUBLIC)
+    by_outputs = _reads(Uses.of(output.uses for output in program.outputs.values()), members)
+    looked_into = steering | {key for key, part in by_outputs if part not in _PUBLIC}
     return CompiledSet(
         data, JobDefinition(**shared), program, names_mentioned(program), False,
-        written, links, members, looked_into,
+        written, links, members, looked_into, steering,
     )  # fmt: skip
 
 

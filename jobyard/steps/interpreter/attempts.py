@@ -20,7 +20,13 @@ from jobyard.steps.fields import describe_seconds
 from jobyard.steps.interpreter.execution import Execution, StepContext, check_size
 from jobyard.steps.interpreter.frame import Frame
 from jobyard.steps.interpreter.journal import Entry
-from jobyard.steps.interpreter.plans import PlanRunner, reopened, restore_result, undone_by_clean_up
+from jobyard.steps.interpreter.plans import (
+    PlanRunner,
+    children_kept,
+    reopened,
+    restore_result,
+    undone_by_clean_up,
+)
 from jobyard.steps.interpreter.signals import FAILURES, Stop
 from jobyard.steps.program import CompiledStep
 
@@ -78,7 +84,7 @@ class StepRunner:
         self._scope.results.pop(step.key, None)
         entry = self._journal.open(step.key, step.written.name, step.type.key, last.iteration)
         entry.attempt = last.attempt + 1
-        entry.progress = reopened(step, last.progress)
+        entry.progress = reopened(step, last.progress) or children_kept(last)
         entry.notes = {key: last.notes[key] for key in ("admitted", "warned") if key in last.notes} | notes
         return entry
 
@@ -91,6 +97,7 @@ class StepRunner:
             self._perform(step, entry, frame)
         except Stop as stop:
             if stop.kind in FAILURES:
+                self._execution.stop_children(entry, frame)
                 return self._failed(step, entry, frame, stop)
             entry.notes["leave"] = stop.kind
         except StepError as error:

@@ -5,6 +5,7 @@ import time
 from typing import Any, NoReturn
 
 from jobyard.steps import limits
+from jobyard.steps.children import TASKS, Child, StartRequest
 from jobyard.steps.context import Connection, Host
 from jobyard.steps.errors import StepError
 from jobyard.steps.interpreter.callback import AttemptCallback
@@ -57,6 +58,14 @@ class Execution:
             time.sleep(max(0, min(wake - now, 0.02)))
             self.tick(frame)
 
+    def stop_children(self, entry: Entry, frame: Frame) -> None:
+        """A step that is cancelled or overdue ends only after the runs that it waits for."""
+        if "children" in entry.progress and self.server.stop_children():
+            entry.state = "waiting"
+            self.journal.changed(entry)
+            ignored = max(frame.cancels_ignored, self.server.cancel_requests)
+            raise Parked(math.inf, "the jobs that it started to stop", ignored)
+
     def show_result(self, step: CompiledStep, entry: Entry) -> None:
         """Lets later steps read a finished attempt."""
         if step.written.on_error != "fail_job":
@@ -67,6 +76,9 @@ class Execution:
             }
         elif entry.result is not None:
             self.scope.results[step.key] = entry.result
+        if step.type.key == "start_jobs" and step.key in self.scope.results:
+            task = {step.written.name: self.scope.results[step.key]}
+            self.scope.results[TASKS] = self.scope.results.get(TASKS, {}) | task
 
     def count_warning(self, frame: Frame | None) -> None:
         self.checkpoint.warnings += 1
@@ -131,6 +143,9 @@ class StepContext:
 
     def connection(self, reference: str, type_key: str) -> Connection:
         return self._execution.server.connection(reference, type_key)
+
+    def run_children(self, request: StartRequest) -> list[Child]:
+        return self._execution.server.run_children(request, self._entry)
 
     def set_value(self, name: str, value: Value) -> None:
         check_size(value, f"The value of '{name}'")

@@ -46,10 +46,10 @@ def interpret(program: Program, execution: Execution) -> Outcome:
     if not any(step.written.enabled for step in program.steps):
         execution.log(NO_STEPS)
         return Outcome("warning", NO_STEPS)
-    return _conclude(program, execution, left_early)
+    return conclude(program, execution, left_early)
 
 
-def _conclude(program: Program, execution: Execution, left_early: bool) -> Outcome:
+def conclude(program: Program, execution: Execution, left_early: bool) -> Outcome:
     outputs = {}
     for name, compiled in program.outputs.items():
         try:

@@ -30,6 +30,13 @@ def reopened(step: CompiledStep, progress: dict[str, Value]) -> dict[str, Value]
     return kept
 
 
+def children_kept(last: Entry) -> dict[str, Value]:
+    """For the next attempt of a step that started runs. Unless it only crashed, those that failed are due."""
+    if "children" not in last.progress or last.state not in FAILURES:
+        return {}
+    return last.progress | {"redo": last.progress.get("redo") or last.reused or last.state != "lost"}
+
+
 def undone_by_clean_up(step: CompiledStep, entry: Entry, owner: Entry) -> bool:
     """A group that is tried again repeats its idempotent steps: they may have set up what it then removed."""
     repeatable = step.written.idempotent and not step.branches and not entry.forced

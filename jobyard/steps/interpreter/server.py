@@ -3,8 +3,9 @@
 from typing import Protocol
 
 from jobyard.steps.callbacks import CallbackStore
+from jobyard.steps.children import Child, StartRequest
 from jobyard.steps.context import Connection, Host
-from jobyard.steps.interpreter.journal import Storage
+from jobyard.steps.interpreter.journal import Entry, Storage
 from jobyard.steps.values import Value
 
 
@@ -30,5 +31,11 @@ class Server(Storage, Protocol):
     def callbacks(self) -> CallbackStore: ...
 
     def connection(self, reference: str, type_key: str) -> Connection: ...
+
+    def run_children(self, request: StartRequest, entry: Entry) -> list[Child]:
+        """Keeps them under `children` in the entry's progress, which is stored as they start."""
+
+    def stop_children(self) -> bool:
+        """Cancels the runs that this one waits for. Gives whether any has yet to end."""
 
     def set_variable(self, reference: str, name: str, value: Value) -> None: ...

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.jobs.authority import Review
 from jobyard.console.jobs.definition import JobDefinition, compile_job, job_slots, queue_of
+from jobyard.console.jobs.handing_on import check_started_jobs
 from jobyard.console.jobs.nesting import check_not_within_itself
 from jobyard.console.refusals import Conflict
 from jobyard.console.tree import access
@@ -36,6 +37,10 @@ class Job(RunnableKind):
 
     def slots(self, data: Data) -> Iterator[Slot]:
         return job_slots(data)
+
+    def check(self, actor: Actor, node: Node) -> None:
+        super().check(actor, node)
+        check_started_jobs(node)
 
     def holds_host(self, actor: Actor, data: Data) -> bool:
         return actor.is_admin or access.may(actor, "host", queue_of(data))

@@ -14,6 +14,22 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="InstanceCounter",
+            fields=[
+                (
+                    "template",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="tree.node",
+                    ),
+                ),
+                ("last", models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
             name="QueueGate",
             fields=[
                 (
@@ -74,6 +90,8 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.TextField()),
                 ("path", models.TextField()),
+                ("awaited", models.BooleanField(default=False)),
+                ("member", models.BigIntegerField(null=True)),
                 ("one_at_a_time", models.BooleanField(default=False)),
                 ("first_run_id", models.BigIntegerField(null=True)),
                 ("restarted_by", models.CharField(default="", max_length=150)),
@@ -316,6 +334,7 @@ class Migration(migrations.Migration):
                             ("variables", "Variables"),
                             ("values", "Values"),
                             ("outputs", "Outputs"),
+                            ("aims", "Aims"),
                         ],
                         max_length=20,
                     ),
@@ -413,6 +432,16 @@ class Migration(migrations.Migration):
             model_name="run",
             index=models.Index(
                 condition=models.Q(
+                    ("finished_at", None), ("first_run_id__isnull", False), ("trigger__isnull", False)
+                ),
+                fields=["trigger", "first_run_id"],
+                name="open_restarts_of_a_trigger",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(
                     ("finished_at", None), ("started_at__isnull", False), ("trigger__isnull", False)
                 ),
                 fields=["trigger", "started_at"],
@@ -439,6 +468,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("parent__isnull", False)),
                 fields=["parent", "id"],
                 name="runs_of_a_parent",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("awaited", True)), fields=["parent", "awaited"], name="runs_awaited"
             ),
         ),
         migrations.AddConstraint(
