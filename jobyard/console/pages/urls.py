@@ -2,5 +2,15 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include(f"jobyard.console.pages.{subject}.urls"))
-    for subject in ("objects", "runs", "admission", "sets", "triggers", "editor", "accounts", "rights")
+    for subject in (
+        "objects",
+        "runs",
+        "admission",
+        "sets",
+        "triggers",
+        "schedules",
+        "editor",
+        "accounts",
+        "rights",
+    )
 ]

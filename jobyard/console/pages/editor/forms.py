@@ -8,6 +8,7 @@ from jobyard.console.pages.editor.containers import Field, Record, Rows, Variant
 from jobyard.console.pages.editor.deriving import record_of
 from jobyard.console.pages.editor.posted import Posted
 from jobyard.console.pages.editor.widgets import ABSENT, Choice, Picker, Text
+from jobyard.console.pages.schedules.forms import KINDS_WITH_DATES, with_date_pickers
 from jobyard.console.pages.sets.members import with_members
 from jobyard.console.sets.definition import JobSetDefinition
 from jobyard.console.tree.kinds import Data, Kind
@@ -21,6 +22,8 @@ _ALL_STEPS_SWITCH = "steps_enabled"
 def draw_form(kind: Kind, data: Data) -> dict[str, Any]:
     """The parts of editor/form.html."""
     fields = {field.key: field for field in _record(kind, data).fields}
+    if kind.key in KINDS_WITH_DATES:  # their templates place each control
+        return {"controls": {key: field.draw(data, _PREFIX) for key, field in fields.items()}, "steps": {}}
     steps = [fields.pop(key) for key in ("steps", _ALL_STEPS_SWITCH) if _has_steps(kind) and key in fields]
     members = fields.pop("steps") if kind.model is JobSetDefinition else None
     lists = [field for field in fields.values() if field.widget.layout == "group"]
@@ -71,6 +74,8 @@ def _record(kind: Kind, data: Data) -> Record:
         record = record.changing("with", widget=Variants(settings, "type", data.get("type")))
     if kind.model is JobSetDefinition:
         record = with_members(record)
+    if kind.key in KINDS_WITH_DATES:
+        record = with_date_pickers(kind.key, record, data)
     return _with_pickers(kind, record)
 
 

@@ -83,7 +83,7 @@ def _page(request: HttpRequest, node: Node, kind: Kind, data: Data, **more: Any)
         "palette": palette() if form["steps"] else [],
         "no_step": _NO_STEP,
     }
-    return render(request, "editor/form.html", context)
+    return render(request, [f"editor/kinds/{kind.key}.html", "editor/form.html"], context)
 
 
 def _save(request: HttpRequest, node_id: int, new_kind: Kind | None) -> JsonResponse:

@@ -16,6 +16,7 @@ from jobyard.console.pages.objects import tree
 from jobyard.console.pages.objects.context import object_context
 from jobyard.console.pages.objects.definition import definition_context
 from jobyard.console.pages.runs.listing import recent_runs
+from jobyard.console.pages.schedules.context import dates_context
 from jobyard.console.pages.triggers.context import trigger_context
 from jobyard.console.runs.models import Run
 from jobyard.console.tree.access import get_object, may
@@ -57,7 +58,7 @@ def overview(request: HttpRequest, node_id: int) -> HttpResponse:
     node = get_object(actor, node_id)
     context = object_context(request, node, "overview")
     if "read" in context["rights"]:
-        context |= definition_context(actor, node)
+        context |= definition_context(actor, node) | dates_context(request, actor, node)
     context |= object_admission(actor, node, context["rights"])
     if node.kind == "folder":
         context["page"] = _page_of(request, tree.contents(actor, node))

@@ -2,11 +2,15 @@
 
 import functools
 from datetime import date, timedelta
+from typing import TYPE_CHECKING
 
 from jobyard.steps.errors import MacroError
 from jobyard.steps.language.functions.dates import day_of, last_of_month
 from jobyard.steps.language.functions.declaration import function
 from jobyard.steps.language.kinds import quoted
+
+if TYPE_CHECKING:
+    from holidays import HolidayBase
 
 _CATEGORY = "Business days"
 MOST_DAYS = 10_000
@@ -16,9 +20,8 @@ def _days(first: date, count: int) -> list[date]:
     return [first + timedelta(days=offset) for offset in range(count)]
 
 
-@functools.lru_cache(maxsize=256)
-def _working_days(calendar: str, year: int) -> frozenset[date]:
-    """Frozen, because a `holidays` object fills itself in as it is read, so threads cannot share one."""
+def public_holidays(calendar: str) -> "HolidayBase":
+    """The result fills itself in as it is read, so threads cannot share one."""
     import holidays
     from holidays.registry import EntityLoader
 
@@ -33,7 +36,12 @@ def _working_days(calendar: str, year: int) -> frozenset[date]:
     if region and region not in regions:
         known = ", ".join(regions.values()) or "none"
         raise MacroError(f"{quoted(calendar)} names an unknown region. The regions there: {known}.")
-    days_off = load(subdiv=regions.get(region))
+    return load(subdiv=regions.get(region), language="en_US")
+
+
+@functools.lru_cache(maxsize=256)
+def _working_days(calendar: str, year: int) -> frozenset[date]:
+    days_off = public_holidays(calendar)
     if not days_off.start_year <= year <= days_off.end_year:
         raise MacroError(
             f"{quoted(calendar)} covers only the years {days_off.start_year} to {days_off.end_year}."
