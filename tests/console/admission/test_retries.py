@@ -62,3 +62,13 @@ def test_a_set_can_be_retried_on_request(admin, tmp_path):
     admin.run("/Set", retries=1)
     assert history("/Set") == [("failed", 0), ("succeeded", 1)]
     assert (tmp_path / "once").read_text() == "x\n"
+
+
+def test_the_next_run_of_a_trigger_waits_for_the_retries_of_the_one_before(admin, tmp_path):
+    flaky(admin, tmp_path, retries=1, retry_delay="5m")
+    admin.submit("/Flaky"), admin.submit("/Flaky")
+    Run.objects.update(trigger=Run.objects.first().node, one_at_a_time=True)
+    work()
+    assert history("/Flaky") == [("failed", 0), ("blocked", 0), ("scheduled", 1)]
+    wake_all()
+    assert history("/Flaky") == [("failed", 0), ("succeeded", 0), ("succeeded", 1)]

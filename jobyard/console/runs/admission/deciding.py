@@ -18,6 +18,10 @@ _EARLIER_OF_TRIGGER = """
     SELECT id FROM runs_run
     WHERE trigger_id = %s AND finished_at IS NULL AND id < %s AND state != 'held' ORDER BY id DESC LIMIT 1
 """
+_RESTARTED_OF_TRIGGER = """
+    SELECT id FROM runs_run WHERE trigger_id = %s AND finished_at IS NULL AND first_run_id < %s
+    AND state != 'held' ORDER BY first_run_id DESC LIMIT 1
+"""
 _STARTED_OF_TRIGGER = """
     SELECT id FROM runs_run WHERE trigger_id = %s AND finished_at IS NULL AND started_at IS NOT NULL
     ORDER BY started_at DESC LIMIT 1
@@ -66,10 +70,10 @@ def admit(run: Run, gates: Gates) -> bool:
 def _earlier_of_trigger(run: Run) -> Blocker | None:
     if not (run.one_at_a_time and run.trigger_id):
         return None
-    # A later one may have started while this one was held.
-    found = execute(_EARLIER_OF_TRIGGER, run.trigger_id, run.pk) or execute(
-        _STARTED_OF_TRIGGER, run.trigger_id
-    )
+    # A restart has the turn of the run that it carries on. A later run may have started while this was held.
+    earlier = () if run.restart_of_id else (_EARLIER_OF_TRIGGER, _RESTARTED_OF_TRIGGER)
+    found = [row for query in earlier for row in execute(query, run.trigger_id, run.pk)]
+    found = found or execute(_STARTED_OF_TRIGGER, run.trigger_id)
     return Blocker(found[0][0], run.trigger_id) if found else None
 
 

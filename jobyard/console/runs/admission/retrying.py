@@ -29,7 +29,7 @@ def retry_if_due(ended: Run) -> None:
     timing = {"state": State.SCHEDULED, "wake_at": wake_at} if old.retry_delay else {}
     try:
         with write_transaction():
-            new = carry_on(old, Restart(), RETRIER, parent_id=old.parent_id, **columns, **timing)
+            new = carry_on(old, Restart(), RETRIER, **columns, **timing)
     except Invalid as error:
         logger.warning("Run %s is not retried: %s", old.pk, error)
         return
