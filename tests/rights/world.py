@@ -69,12 +69,22 @@ def plant(admin):
     admin.ok(admin.post(f"queues/{paused_queue}/pause/"))
     held = admin.submit(JOB, parameters=parameters)
     admin.ok(admin.post(f"runs/{held}/hold/"))
+    trigger = admin.apply(
+        {"kind": "schedule", "path": "/Vault/Zanzibar times", "cron": "0 0 1 1 *"},
+        *(
+            {"kind": "trigger", "path": f"{SHELF}/{name}", "target": JOB, "schedule": "/Vault/Zanzibar times"}
+            | {"parameters": {"given": "definition-mark", "pin": secret}, "paused": name == "Paused"}
+            for name in ("Paused", "Yearly")
+        ),
+    )
     other, retired = Person("other"), Person("retired")
     admin.ok(admin.call("PATCH", f"users/{retired.user.pk}/", {"active": False}))
     other.user.authenticator_set.create(type="totp", data={})
     return {
         "job": node(JOB).pk,
         "box": node(BOX).pk,
+        "trigger": trigger,
+        "paused": node(f"{SHELF}/Paused").pk,
         "top": node("/Top").pk,
         "revision": node(JOB).revision_id,
         "run": failed["id"],

@@ -10,7 +10,7 @@ from jobyard.console.exchange.exporting import document_of
 from jobyard.console.exchange.reading import Document
 from jobyard.console.jobs.concealing import conceal
 from jobyard.console.tree import access, paths
-from jobyard.console.tree.kinds import Data
+from jobyard.console.tree.kinds import RUNNABLE, Data
 from jobyard.console.tree.models import Node, subtree_filter
 from jobyard.console.tree.nodes import delete_object
 from jobyard.console.tree.saving import NEW, save_object
@@ -27,7 +27,7 @@ def _detail(actor: Actor, node: Node) -> Data:
     shown = summary(node) | {"revision": node.revision.number if node.revision else 0}
     if access.may(actor, "read", node):
         return shown | document_of(actor, node)
-    if "parameters" in node.definition and access.may(actor, "run", node):
+    if node.kind in RUNNABLE and "parameters" in node.definition and access.may(actor, "run", node):
         return shown | {"parameters": node.definition["parameters"]}
     return shown
 

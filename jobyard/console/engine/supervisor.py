@@ -20,6 +20,7 @@ from jobyard.console.engine.wiring import HEARTBEAT_SECONDS, Pipe, Wiring
 from jobyard.console.engine.worker import Worker
 from jobyard.console.runs import announcing
 from jobyard.console.runs.models import Run
+from jobyard.console.schedules import planning
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +54,7 @@ class Supervisor:
     def run(self, on_stopping: Callable[[], None]) -> None:
         """Until SIGINT or SIGTERM, which lets current steps end. A second signal does not wait for them."""
         announcing.install(self._wiring)
+        planning.on_change(self._wiring.plans_changed)
         recover(Run.objects.all())
         connections.close_all()
         gc.freeze()  # so that the children go on sharing the pages of all that is imported

@@ -36,6 +36,7 @@ class Wiring(Announcer):
     def __init__(self, workers: int) -> None:
         self.work = Pipe()  # to whichever worker has a free slot
         self.cancels = [Pipe() for _ in range(workers)]
+        self.plans = [Pipe() for _ in range(workers)]  # to each worker's clock
         self.changes = Pipe()  # run ids, to the web process
         self.heartbeats = Pipe()  # process ids, to the supervisor
         self.lifeline = Pipe()  # only the supervisor keeps it open, so it turns readable when that dies
@@ -45,6 +46,10 @@ class Wiring(Announcer):
 
     def run_changed(self, run_id: int) -> None:
         self.changes.send(run_id)
+
+    def plans_changed(self) -> None:
+        for pipe in self.plans:
+            pipe.send()
 
     def cancel_requested(self) -> None:
         for pipe in self.cancels:

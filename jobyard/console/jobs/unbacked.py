@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from jobyard.console.accounts import audit
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.accounts.models import User
 from jobyard.console.database import write_transaction
@@ -14,8 +13,11 @@ from jobyard.console.tree import access, grants, references
 from jobyard.console.tree.effective import inspect_user
 from jobyard.console.tree.grants import Holder
 from jobyard.console.tree.kinds import KINDS
-from jobyard.console.tree.models import Link, Node, NodeQuerySet, Revision
+from jobyard.console.tree.models import Link, Node, NodeQuerySet
+from jobyard.console.tree.saving import amend
 from jobyard.steps.problems import Invalid
+
+_OFF = {"enabled": False, "paused": True}
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Unbacked:
 
     @property
     def enabled(self) -> bool:
-        return bool(self.node.definition.get("enabled", True))
+        return _is_on(self.node)
 
 
 def unbacked_near(actor: Actor, node: Node, holder: Holder | None = None) -> tuple[list[Unbacked], int]:
@@ -61,7 +63,7 @@ def _find(actor: Actor, candidates: NodeQuerySet) -> list[Unbacked]:
         assert node.revision
         author = node.revision.author or User(username="(a deleted user)", is_active=False)
         if lacks := _what_author_lacks(actor, Actor(author), node):
-            can = _has_switch(node) and node.definition.get("enabled", True) and _may_disable(actor, node)
+            can = bool(_switch(node)) and _is_on(node) and _may_disable(actor, node)
             found.append(Unbacked(node, author.username, lacks, can))
     return found
 
@@ -80,8 +82,13 @@ def _what_author_lacks(viewer: Actor, author: Actor, node: Node) -> str | None:
     return None
 
 
-def _has_switch(node: Node) -> bool:
-    return "enabled" in KINDS[node.kind].model.model_fields
+def _switch(node: Node) -> dict[str, bool]:
+    """What turns it off, if anything does."""
+    return {key: off for key, off in _OFF.items() if key in KINDS[node.kind].model.model_fields}
+
+
+def _is_on(node: Node) -> bool:
+    return not any(node.definition.get(key) is off for key, off in _OFF.items())
 
 
 def _may_disable(actor: Actor, node: Node) -> bool:
@@ -95,22 +102,7 @@ def disable_jobs(actor: Actor, node_ids: Iterable[int]) -> None:
             node = access.get_object(actor, number)
             if not _may_disable(actor, node):
                 raise Forbidden(f"You need the right 'grant' or 'edit' on {node.path}.")
-            if not _has_switch(node):
+            if not _switch(node):
                 raise Invalid.at((), f"{node.path} is not a job, so it cannot be disabled.")
-            if node.definition.get("enabled", True):
-                _disable(actor, node)
-
-
-def _disable(actor: Actor, node: Node) -> None:
-    last = node.revision
-    assert last
-    node.revision = Revision.objects.create(
-        node=node,
-        number=last.number + 1,
-        definition=last.definition | {"enabled": False},
-        author_id=last.author_id,
-        author_name=actor.name,
-        author_had_host=last.author_had_host,
-    )
-    node.save(update_fields=["revision"])
-    audit.record(actor, "object.disable", node.path, node.pk, before=last.number, after=last.number + 1)
+            if _is_on(node):
+                amend(actor, node, node.definition | _switch(node), "object.disable")

@@ -18,9 +18,13 @@ def posted(request: HttpRequest) -> Any:
 
 
 def dialog(
-    request: HttpRequest, template: str, form: forms.Form, act: Callable[[], str], context: dict[str, Any]
+    request: HttpRequest,
+    template: str,
+    form: forms.Form,
+    act: Callable[[], str | None],
+    context: dict[str, Any],
 ) -> HttpResponse:
-    """`act` gives the address to go on to. `template` extends frame/dialog_form.html."""
+    """`act` gives the address to go on to, or None to stay open. `template` extends frame/dialog_form.html."""
     if request.method not in ("GET", "HEAD", "POST"):
         return HttpResponseNotAllowed(["GET", "HEAD", "POST"])
     status = 400 if form.is_bound else 200
@@ -35,6 +39,10 @@ def dialog(
             form.add_error(None, str(refusal))
             status = refusal.status
         else:
-            return HttpResponse(headers={"HX-Redirect": address}) if is_htmx(request) else redirect(address)
+            if address and is_htmx(request):
+                return HttpResponse(headers={"HX-Redirect": address})
+            if address:
+                return redirect(address)
+            status = 200
     layout = "frame/dialog.html" if is_htmx(request) else "frame/dialog_page.html"
     return render(request, layout, {**context, "form": form, "form_template": template}, status=status)

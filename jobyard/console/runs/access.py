@@ -5,6 +5,7 @@ from django.db.models import QuerySet, Subquery, Value
 from jobyard.console.accounts.actors import Actor
 from jobyard.console.refusals import Forbidden, NotFound
 from jobyard.console.runs.models import Run, State
+from jobyard.console.tree import access
 from jobyard.console.tree.models import Node, permission_filter, reaches_few, subtree_filter
 
 RECENT, SHARE_OF_RECENT = 1_000, 50
@@ -53,3 +54,11 @@ def get_run(actor: Actor, run_id: int, right: str = "view") -> Run:
     if not allowed:
         raise Forbidden(f"You need the right '{right}' on {run.path}.")
     return run
+
+
+def triggered_by(actor: Actor, runs: QuerySet[Run], trigger: str) -> QuerySet[Run]:
+    """`trigger` is a path or an id. An id finds a deleted trigger's runs too."""
+    number = access.id_in(f"#{trigger.removeprefix('#')}")
+    named = access.named(trigger) if number is None else Node.objects.filter(pk=number)
+    found = named.permitted(actor).first()
+    return runs.filter(trigger=found) if found else runs.none()

@@ -25,7 +25,7 @@ TABS = [
     ("used_by", "Used by", "object_used_by", {"view"}),
     ("audit", "Audit", "object_audit", {"audit"}),
 ]
-KINDS_WITH_RUNS = (*RUNNABLE, "folder")
+KINDS_WITH_RUNS = (*RUNNABLE, "folder", "trigger")
 
 
 def object_context(request: HttpRequest, node: Node, tab: str) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from django.urls import reverse
 from jobyard.console.pages.actors import actor_of
 from jobyard.console.pages.dialogs import dialog, posted
 from jobyard.console.pages.runs.forms import RestartForm, StartForm
+from jobyard.console.pages.triggers.scheduling import save_trigger
 from jobyard.console.runs.access import get_run
 from jobyard.console.runs.cancelling import cancel_run
 from jobyard.console.runs.models import Run
@@ -25,6 +26,8 @@ def start(request: HttpRequest, node_id: int) -> HttpResponse:
     form = StartForm(job, posted(request))
 
     def act() -> str:
+        if form.cleaned_data["schedule"]:
+            return reverse("object", args=[save_trigger(actor, job, form.submission(), form.cleaned_data).pk])
         run, _ = submit_run(actor, form.submission(), form.cleaned_data["key"])
         return _address(run)
 
