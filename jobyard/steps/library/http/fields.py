@@ -26,6 +26,14 @@ def _more_than_none(seconds: float) -> float:
     return seconds
 
 
+def _not_written_out(value: Any) -> Any:
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        raise ValueError(
+            "This is text, which would be sent as one JSON string. Give a record or list instead."
+        )
+    return value
+
+
 Timeout = Annotated[Duration, AfterValidator(_more_than_none)]
 
 
@@ -42,15 +50,15 @@ class HttpInputs(Inputs):
     """Headers to send."""
     body: Annotated[str, Multiline()] = ""
     """Text to send as it is, in UTF-8."""
-    json_: Any = Field(default=None, alias="json", title="JSON")
+    json_: Annotated[Any, AfterValidator(_not_written_out)] = Field(default=None, alias="json", title="JSON")
     """A value to send as JSON, in place of a body. Inside it, =%{x} keeps a value's type."""
     success_codes: StatusCodes = Field(default=[])
     """The statuses that mean success. If empty, 200 to 299."""
-    request_timeout: Timeout = Field(default="5m", validate_default=True)  # type: ignore[assignment]
+    request_timeout: Timeout = Field(default="5m", validate_default=True)
     """The longest that the request and its whole reply may take."""
     callback: Annotated[bool, Field(strict=True), Fixed()] = False
     """Whether to wait until the service reports back to the one-time URL %{callback_url}."""
-    callback_timeout: Timeout = Field(default="1d", validate_default=True)  # type: ignore[assignment]
+    callback_timeout: Timeout = Field(default="1d", validate_default=True)
     """The longest wait for the callback."""
 
     @model_validator(mode="before")

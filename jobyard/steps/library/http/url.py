@@ -19,7 +19,7 @@ _LABEL = re.compile(r"[A-Za-z0-9-]{1,63}")
 
 class UrlTemplate:
     def __init__(self, text: str, written: Mapping[str, Any]) -> None:
-        parts = split(text.strip())
+        parts = split(_within_limit(text.strip()))
         sole = sole_macro(parts)
         self._parts: list[str | Macro] = [sole] if sole else parts
         self._has_base = bool(written.get("connection"))
@@ -41,13 +41,18 @@ class UrlTemplate:
             else:
                 values.append((part, len(url)))
                 url += _encoded(part, as_text(part.evaluate(scope)), url)
-            if len(url) > limits.URL_CHARACTERS:
-                raise MacroError(f"A URL has at most {limits.URL_CHARACTERS:,} characters.")
+            _within_limit(url)
         path = _PATH_END.split(url, maxsplit=1)[0]
         for macro, start in values:
             if start <= len(path):
                 _check_segment(macro, path[path.rfind("/", 0, start) + 1 :].partition("/")[0])
         return url
+
+
+def _within_limit(url: str) -> str:
+    if len(url) > limits.URL_CHARACTERS:
+        raise MacroError(f"A URL has at most {limits.URL_CHARACTERS:,} characters.")
+    return url
 
 
 def _require_splice(macro: Macro) -> None:

@@ -97,6 +97,7 @@ def test_a_local_host_is_seen_where_the_text_shows_it():
         ({"url": "https://a.test:port/"}, "host or port"),
         ({"url": "https://me:pw@a.test/"}, "belongs in a connection"),
         ({"body": "a", "json": {}}, "not both"),
+        ({"json": '{"a": 1}'}, "one JSON string"),
         ({"headers": {"A b": "c"}}, "not the name of a header"),
         ({"headers": {"Host": "b.test"}}, "sets Host itself"),
         ({"body": "%{callback_url}"}, "`callback: true`"),
