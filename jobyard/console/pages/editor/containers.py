@@ -46,7 +46,9 @@ class Rows(Widget):
             {"id": row, "control": self.item.draw(item, spot.inside(str(row), f"{spot.label} item"))}
             for row, item in [*enumerate(items), (_pattern_id(spot), ABSENT)]
         ]
-        return _rows_context(spot, rows, bare=bare, ordered=True, records=isinstance(self.item, Record))
+        return _rows_context(
+            spot, rows, bare=bare, ordered=True, records=isinstance(self.item, Record | Pairs)
+        )
 
     def value(self, posted: Posted, name: str, at: Location) -> Any:
         items: list[Any] = []

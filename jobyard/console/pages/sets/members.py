@@ -11,6 +11,7 @@ from jobyard.console.tree.kinds import RUNNABLE
 from jobyard.steps.problems import Location
 
 _WORDS = {NEXT: "Next member", STOP: "Stop"}
+_HELP = "A member's parameters can read `${name}`, and an earlier member's `%{member.outputs.name}`."
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,11 @@ class LinkChoice(Widget):
 
 
 def with_members(record: Record) -> Record:
-    """Refines the form that was derived from a set's definition. The diagram takes the place of help."""
+    """Refines the form that was derived from a set's definition. Help is given once, for all members."""
     rows = next(field.widget for field in record.fields if field.key == "steps")
     assert isinstance(rows, Rows) and isinstance(rows.item, Record)
     member = Record(tuple(replace(field, help="") for field in rows.item.fields))
     member = member.changing("target", widget=Picker(kinds=RUNNABLE, right="run"))
     for key, default in LINK_DEFAULTS.items():
         member = member.changing(key, widget=LinkChoice(default))
-    return record.changing("steps", widget=Rows(member))
+    return record.changing("steps", widget=Rows(member), help=_HELP)

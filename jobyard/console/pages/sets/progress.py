@@ -11,7 +11,7 @@ from jobyard.console.pages.runs.progress import Attempt
 from jobyard.console.pages.sets.diagram import Box, boxes_of, diagram_of
 from jobyard.console.runs.access import details_visible, visible_runs
 from jobyard.console.runs.journal import latest_attempts, shown_result
-from jobyard.console.runs.models import Run, State, StepAttempt
+from jobyard.console.runs.models import Run, StepAttempt
 
 # The link that a member's state leads along.
 _OUTCOMES = {
@@ -47,10 +47,9 @@ def set_run_context(actor: Actor, run: Run, rights: set[str]) -> dict[str, Any]:
 def _members(actor: Actor, run: Run, boxes: list[Box]) -> Iterator[MemberProgress]:
     rows = {row.key: row for row in latest_attempts(run.pk)}
     ids = {key: _child_id(row) for key, row in rows.items()}
-    children = visible_runs(actor).only("state", "finished_at").in_bulk(set(ids.values()))
-    # A set that is cancelled or lost follows no link from the member at which it stopped.
-    stopped = run.cancel_requests or run.state == State.LOST
-    last = max((row.number for row in rows.values()), default=None)
+    children = visible_runs(actor).only("state").in_bulk(set(ids.values()))
+    # A cancelled set follows no link from the member at which it stopped.
+    last = max((row.number for row in rows.values()), default=None) if run.cancel_requests else None
     for box in boxes:
         row = rows.get(box.name.casefold())
         if row is None:
@@ -58,10 +57,14 @@ def _members(actor: Actor, run: Run, boxes: list[Box]) -> Iterator[MemberProgres
             yield MemberProgress(box)
             continue
         attempt, child = Attempt(row), children.get(ids[row.key])
-        box.state = child.state if child and row.finished_at is None else attempt.state
+        box.state = attempt.state if row.forced else row.state
+        if child and row.finished_at is None:  # the journal does not tell queued or blocked from running
+            box.state = child.state
         box.url = reverse("run", args=[child.pk]) if child else ""
-        box.taken = "" if stopped and row.number == last else _OUTCOMES.get(row.state, "")
-        yield MemberProgress(box, attempt, child, (row.forced or row.error) if details_visible(run) else "")
+        box.taken = "" if row.number == last else _OUTCOMES.get(row.state, "")
+        # Why it did not start is told nowhere else. The reason names the target.
+        unstarted = box.target and not ids[row.key] and details_visible(run)
+        yield MemberProgress(box, attempt, child, row.error if unstarted else "")
 
 
 def _child_id(row: StepAttempt) -> int | None:
