@@ -19,7 +19,7 @@ def test_the_step_reference_is_current():
     assert (ROOT / "docs/steps.md").read_text() == reference(), "run `make reference`"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/jobs.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/jobs.md", "docs/sets.md"])
 def test_the_example_jobs_succeed(admin, page):
     for example in blocks(page, "yaml"):
         applied = admin.ok(admin.post("apply/", content=example, content_type="application/yaml"))

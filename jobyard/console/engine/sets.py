@@ -135,7 +135,7 @@ class _Pass:
 
     def _result(self, key: str, entry: Entry) -> dict[str, Value]:
         child = _child_of(entry)
-        result = {"run": child, "state": entry.state, "outputs": {}, "error": entry.error}
+        result: dict[str, Value] = {"run": child, "state": entry.state, "outputs": {}, "error": entry.error}
         if child and key in self._set.looked_into and not entry.forced:
             outputs, error = Run.objects.values_list("outputs", "error").get(pk=child)  # both are masked
             result |= {"outputs": outputs, "error": error}

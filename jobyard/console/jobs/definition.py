@@ -152,7 +152,7 @@ def started_slots(location: Location, written: Data) -> Iterator[Slot]:
 
 class _PathOrIdSlot(Slot):
     def get(self, data: Data) -> str:
-        target = self._holder(data)[self.location[-1]]
+        target = self.holder(data)[self.location[-1]]
         return f"#{target}" if type(target) is int else str(target)
 
 

@@ -1,7 +1,5 @@
 """The parameters that one run hands to another."""
 
-import functools
-import operator
 from collections.abc import Mapping, Sequence
 
 from jobyard.console.jobs.definition import compile_node
@@ -14,7 +12,9 @@ from jobyard.steps.problems import Invalid, Location
 from jobyard.steps.values import Value
 
 
-def overlay(declared: Sequence[Parameter], weak: Mapping[str, Value], strong: Mapping[str, Value]) -> Value:
+def overlay(
+    declared: Sequence[Parameter], weak: Mapping[str, Value], strong: Mapping[str, Value]
+) -> dict[str, Value]:
     """All of `strong`, and from `weak` whatever else is declared."""
     unset = {item.name.casefold() for item in declared} - {name.casefold() for name in strong}
     return {name: value for name, value in weak.items() if name.casefold() in unset} | dict(strong)
@@ -54,7 +54,7 @@ def check_started_jobs(node: Node) -> None:
         target: compile_node(target).definition.parameters for target in {item for _, item in started}
     }
     for slot, target in started:
-        holder = functools.reduce(operator.getitem, slot.location[:-1], node.definition)
+        holder = slot.holder(node.definition)
         given: dict[Location, Value] = {("parameters",): holder.get("parameters")}
         if isinstance(holder.get("instances"), list):
             given = {("instances", index): item for index, item in enumerate(holder["instances"])}

@@ -104,7 +104,7 @@ class Run(models.Model):
                 condition=Q(expires_at__isnull=False, started_at=None, finished_at=None),
             ),
             models.Index(
-                fields=["trigger", "id"],
+                fields=["trigger", "finished_at", "id"],
                 name="open_runs_of_a_trigger",
                 condition=Q(trigger__isnull=False, finished_at=None),
             ),

@@ -32,6 +32,7 @@ def set_to_rejoin(member: Run) -> Run | None:
 
 def rejoin(parent: Run, old: Run, new: Run) -> None:
     """Makes `parent`, which is the old run's set or that set's restart, wait for the new run."""
+    assert old.parent_id and old.member
     row = StepAttempt.objects.get(run=old.parent_id, number=old.member)
     number = parent.attempts.latest("number").number + 1
     entry = Entry(number, row.name, row.type, "", row.attempt + 1, State.RUNNING, started_at=time.time())

@@ -37,12 +37,12 @@ class Slot:
         return self.right or RIGHT_TO_LIST.get(target.kind, "use")
 
     def get(self, data: Data) -> str:
-        return str(self._holder(data)[self.location[-1]])
+        return str(self.holder(data)[self.location[-1]])
 
     def set(self, data: Data, reference: str) -> None:
-        self._holder(data)[self.location[-1]] = reference
+        self.holder(data)[self.location[-1]] = reference
 
-    def _holder(self, data: Any) -> Any:
+    def holder(self, data: Any) -> Any:
         for part in self.location[:-1]:
             data = data[part]
         return data

@@ -424,7 +424,7 @@ class Migration(migrations.Migration):
             model_name="run",
             index=models.Index(
                 condition=models.Q(("finished_at", None), ("trigger__isnull", False)),
-                fields=["trigger", "id"],
+                fields=["trigger", "finished_at", "id"],
                 name="open_runs_of_a_trigger",
             ),
         ),
