@@ -2,6 +2,7 @@ import pytest
 
 from jobyard.console.engine.advancing import advance
 from jobyard.console.runs import children as child_runs
+from jobyard.console.runs.cancelling import end_unheld_run
 from jobyard.console.runs.models import Run
 from tests.support.local import Person, hold_next, wake_all, work
 from tests.support.server import eventually
@@ -210,3 +211,15 @@ def test_three_levels_finish_on_one_slot_across_a_restart_of_the_server(start_se
     server.start()
     assert server.admin.finish(run_id)["state"] == "succeeded"
     assert server.sql("SELECT state, count(*) FROM runs_run GROUP BY state") == [("succeeded", 10)]
+
+
+@pytest.mark.parametrize(("end", "state", "ran"), [("lost", "lost", 1), ("expired", "succeeded", 2)])
+def test_a_lost_member_stops_the_set_but_an_expired_one_takes_its_link(jobs, end, state, ran):
+    jobs.apply(job_set("/S", member("a", "/Slow", on_error="last", select_state=False), LAST))
+    run_id = jobs.run("/S")["id"]
+    end_unheld_run(Run.objects.get(parent=run_id), end, "")
+    assert (jobs.finish(run_id)["state"], len(children(jobs, run_id))) == (state, ran)
+
+
+def test_a_child_that_ends_does_not_go_through_its_siblings(jobs):
+    assert "runs_awaited" in Run.objects.filter(parent=1, awaited=True).values("pk")[:1].explain()
