@@ -11,6 +11,8 @@ const STATUS_WORDS = {
   refused: "You may no longer read this log",
 };
 
+const MOVING = "#run-state [data-state=running], .set-members :is([data-state=running], [data-state=queued])";
+
 const page = document.getElementById("run");
 const log = document.getElementById("log");
 const loadedVersions = new WeakMap();
@@ -35,7 +37,7 @@ page.addEventListener("click", ({ target }) => {
 
 // The socket reports changes; the timer keeps durations moving, and serves those who may not use the socket.
 const refresh = keepFresh(page, location.pathname, {
-  interval: () => (log && !document.querySelector("#run-state [data-state=running]") ? 5000 : 1000),
+  interval: () => (log && !document.querySelector(MOVING) ? 5000 : 1000),
   swap: "none",
   isSettled: () => Boolean(page.querySelector("[data-finished]")),
   after: loadOpenSteps,
