@@ -62,7 +62,7 @@ def report(server, label, idle_seconds):
     )
 
 
-def main(parked=10_000, blocked=2_000, idle_seconds=5):
+def main(parked=10_000, blocked=2_000, idle_seconds=3):
     with fresh_server() as server:
         api = server.admin
         api.job("/Quick", say("Say", "hello"))

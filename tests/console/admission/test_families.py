@@ -1,3 +1,10 @@
+import itertools
+import random
+
+import pytest
+
+from jobyard.console.engine.advancing import advance
+from jobyard.console.runs.admission.locks import ancestors_of
 from jobyard.console.runs.models import Lock, Run
 from tests.steps.harness import step
 from tests.support.admission import alone, rule, states
@@ -61,3 +68,46 @@ def test_a_set_takes_no_room_in_a_queue(admin, floor):
     floor.end(child)
     floor.end(run)
     assert Run.objects.filter(parent=run).count() == 2
+
+
+def test_a_run_that_closes_several_circles_has_them_all_broken(admin, floor):
+    admin.apply(job_set("/One", "/A"), job_set("/Two", "/B", "/B", mode="parallel"))
+    admin.apply(rule("/1", "/One", "/B"), rule("/2", "/Two", "/A"))
+    one, two = admin.submit("/One"), admin.submit("/Two")
+    floor.start()
+    advance(floor.running.pop(one))
+    oldest = Run.objects.get(parent=one).pk
+    admin.ok(admin.post(f"runs/{oldest}/hold/"))
+    assert floor.end(two) == []
+    admin.ok(admin.post(f"runs/{oldest}/release/"))
+    work()
+    assert states(one, two) == ["succeeded", "failed"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whatever_happens_rivals_never_overlap_and_every_run_ends(admin, floor, seed):
+    chance, paths = random.Random(seed), ["/A", "/B", "/C", "/One", "/Two"]
+    admin.apply(job_set("/One", "/A", "/B", mode="parallel"), job_set("/Two", "/C", "/One"))
+    admin.apply({"kind": "queue", "path": "/Queues/Default", "limit": 2})
+    rivals = [chance.sample(paths, 2) for _ in range(3)]
+    admin.apply(*(rule(f"/Rule {n}", alone(one), other) for n, (one, other) in enumerate(rivals)))
+    for _ in range(60):
+        unfinished = list(Run.objects.filter(finished_at=None))
+        started = [run for run in unfinished if run.started_at]
+        for one, other in itertools.permutations(started, 2):
+            if any(pair[0] == one.path and other.path in pair for pair in rivals):
+                assert one.pk in ancestors_of(other) or other.pk in ancestors_of(one)
+        act = chance.choice(["submit", "submit", "end", "end", "end", "hold", "release", "cancel"])
+        if act == "submit" or not unfinished:
+            admin.submit(chance.choice(paths), priority=chance.randrange(3))
+        elif act != "end":
+            admin.post(f"runs/{chance.choice(unfinished).pk}/{act}/")
+        elif floor.running:
+            floor.end(chance.choice(list(floor.running)))
+        floor.start()
+    for run in Run.objects.filter(state="held"):
+        admin.ok(admin.post(f"runs/{run.pk}/release/"))
+    while running := floor.start():
+        floor.end(running[0])
+    work()
+    assert not Run.objects.filter(finished_at=None).exists() and not Lock.objects.exists()

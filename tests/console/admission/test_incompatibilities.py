@@ -3,6 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from jobyard.console.engine.recovery import recover
+from jobyard.console.runs.creating import NewRun
 from jobyard.console.runs.models import Lock, Run
 from jobyard.console.tree.models import Node
 from tests.steps.harness import step
@@ -138,12 +139,18 @@ def test_runs_of_one_trigger_go_one_at_a_time(admin, floor):
     assert floor.end(first) == [third]
 
 
-def test_the_work_to_drain_a_line_is_linear(admin, floor):
-    admin.apply(rule("/Rule", alone("/A")))
+@pytest.mark.parametrize("cause", ["rule", "trigger", "queue"])
+def test_the_work_to_drain_a_line_is_linear(admin, floor, cause):
+    job = Node.objects.get(path="/A")
+    columns = {"trigger": job, "one_at_a_time": True} if cause == "trigger" else {}
+    if cause == "rule":
+        admin.apply(rule("/Rule", alone("/A")))
+    if cause == "queue":
+        admin.apply({"kind": "queue", "path": "/Queues/Default", "limit": 1})
 
     def effort(length):
         for _ in range(length):
-            admin.submit("/A")
+            NewRun(job, {}, **columns).save()
         ticks = []
         connection.connection.set_progress_handler(lambda: ticks.append(1), 100)
         [current] = floor.start()
@@ -152,7 +159,7 @@ def test_the_work_to_drain_a_line_is_linear(admin, floor):
         connection.connection.set_progress_handler(None, 0)
         return len(ticks)
 
-    assert effort(120) < 4.5 * effort(30)
+    assert effort(30) * 4.5 > effort(120)
 
 
 def test_a_claim_that_nothing_restricts_is_one_read_and_one_write(admin, floor):

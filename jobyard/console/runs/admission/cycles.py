@@ -15,14 +15,23 @@ _AWAITED_BY = """
     SELECT id FROM runs_run WHERE blocker_id = %s
     UNION ALL SELECT parent_id FROM runs_run WHERE id = %s AND awaited
 """
+# Only its parent waits for such a run, and that waits for the sibling too, so it adds no way round.
+_LAST_BEHIND_A_SIBLING = """
+    SELECT 1 FROM runs_run r JOIN runs_run b ON b.id = r.blocker_id
+    WHERE r.id = %s AND b.parent_id = r.parent_id AND b.awaited
+      AND NOT EXISTS (SELECT 1 FROM runs_run WHERE blocker_id = r.id)
+"""
 MOST_NAMED = 10
 
 
-def break_cycle(run_id: int) -> None:
-    """For a run that has just been blocked."""
-    cycle = _cycle_through(run_id)
-    if not cycle:
-        return
+def break_cycles(run_id: int) -> None:
+    """For a run that has just been blocked, which may close several at once."""
+    if not execute(_LAST_BEHIND_A_SIBLING, run_id):
+        while cycle := _cycle_through(run_id):
+            _break(cycle)
+
+
+def _break(cycle: list[int]) -> None:
     blocked = list(Run.objects.filter(pk__in=cycle, state=State.BLOCKED).order_by("-id"))
     for run in blocked:
         # A child that merely stands behind a waiter, which its own ancestor holds up, goes ahead.

@@ -5,7 +5,7 @@ from django.utils import timezone
 from jobyard.console.database import execute
 from jobyard.console.runs import announcing
 from jobyard.console.runs.admission import locks
-from jobyard.console.runs.admission.cycles import break_cycle
+from jobyard.console.runs.admission.cycles import break_cycles
 from jobyard.console.runs.admission.expiring import expire
 from jobyard.console.runs.admission.locks import Blocker
 from jobyard.console.runs.admission.queues import Gates
@@ -81,4 +81,4 @@ def _block(run: Run, blocker: Blocker, reason: str) -> None:
     """Whoever sees the run sees `reason`, so it names nothing: see `explaining`."""
     execute(_BLOCK, *blocker, reason, run.pk)
     announcing.run_changed(run.pk)
-    break_cycle(run.pk)
+    break_cycles(run.pk)
