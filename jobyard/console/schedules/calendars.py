@@ -8,6 +8,7 @@ from functools import lru_cache
 from jobyard.console.schedules.days import ONE_DAY, Days, each_day
 from jobyard.console.schedules.definition import CalendarDefinition
 from jobyard.console.schedules.fields import FIRST_DAY, LAST_DAY, WEEKDAYS, read_span
+from jobyard.console.schedules.wording import listed
 from jobyard.steps.errors import MacroError
 from jobyard.steps.language.functions.business_days import public_holidays
 from jobyard.steps.problems import Invalid
@@ -42,7 +43,7 @@ class BusinessDays:
 
     def __init__(self, calendar: CalendarDefinition) -> None:
         self._calendar = calendar
-        self._open: dict[int, frozenset[date]] = {}
+        self._open: dict[int, bytes] = {}  # for each year, a flag for each day
         self._room = MOST_DAYS
         self._own = {day: event.name for event in calendar.events for day in self._expand(event.dates)}
         self._own |= dict.fromkeys(self._expand(calendar.closed), "Own holiday")
@@ -59,10 +60,10 @@ class BusinessDays:
     def is_open(self, day: date) -> bool:
         if day.year not in self._open:
             closed = self.holidays_in(day.year).keys() | self._weekends_in(day.year)
-            self._open[day.year] = frozenset(
-                other for other in _days_of(day.year) if other not in closed or other in self._working
+            self._open[day.year] = bytes(
+                other not in closed or other in self._working for other in _days_of(day.year)
             )
-        return day in self._open[day.year]
+        return bool(self._open[day.year][(day - date(day.year, 1, 1)).days])
 
     def holidays_in(self, year: int) -> dict[date, str]:
         public = _public_year(self._calendar.holidays, year).names if self._calendar.holidays else {}
@@ -105,14 +106,13 @@ class BusinessDays:
                 f"The calendar lists no holidays after {max(self._own).year}: "
                 "from then on, every day outside its weekend is a business day."
             )
-        if years and calendar.last_year and calendar.last_year > max(years):
+        first = calendar.first_year or min(years, default=FIRST_DAY.year)
+        last = calendar.last_year or max(years, default=LAST_DAY.year)
+        if years and (bare := sorted(set(range(first, last + 1)) - set(years))):
             self.warnings.append(
-                f"The calendar is set to last longer than its events, which end in {max(years)}."
+                f"The calendar has no dated events in {listed(bare)}. It may lack holidays there."
             )
-        return (
-            calendar.first_year or min(years, default=FIRST_DAY.year),
-            calendar.last_year or max(years, default=LAST_DAY.year),
-        )
+        return first, last
 
     def _public_years(self) -> tuple[int, int]:
         try:
@@ -122,7 +122,7 @@ class BusinessDays:
         if public.subdivisions and not public.subdiv:
             example = f"{self._calendar.holidays.upper().rstrip('-')}-{public.subdivisions[0]}"
             self.warnings.append(
-                f"Only the holidays that all regions share are counted. A region is written as {example}."
+                f"The calendar has nationwide holidays only. To add a region's, name it, as in {example}."
             )
         return COMPLETE_YEARS.get(getattr(public, "country", ""), (public.start_year, public.end_year))
 

@@ -15,6 +15,7 @@ from zoneinfo import ZoneInfo
 from jobyard.console.schedules.fields import FIRST_DAY, seconds_of
 
 DAY = 86_400
+_FEW = 10  # times in a day that are not worth remembering
 
 
 class Stretch(NamedTuple):
@@ -60,10 +61,13 @@ class Grid:
         if self.within is None or not points:
             return points
         phase -= phase % self.unit
-        if phase not in self._by_phase:
-            seconds = (point - point % self.unit + extra for point in points for extra in self.within)
-            self._by_phase[phase] = array("i", (s for s in seconds if self.allowed[s]))
-        return self._by_phase[phase]
+        if phase in self._by_phase:
+            return self._by_phase[phase]
+        seconds = (point - point % self.unit + extra for point in points for extra in self.within)
+        found = array("i", (second for second in seconds if self.allowed[second]))
+        if len(points) + len(self.within) > _FEW:
+            self._by_phase[phase] = found
+        return found
 
 
 Clock = Times | Grid

@@ -20,8 +20,6 @@ MOST_BYTES = 2 * 1024 * 1024
 MOST_YEARS = 10_000  # searched for the repeats of all events together
 YEARS_AHEAD = 20  # for an event that repeats for ever
 
-# A file's own zones are rules that the library would run without limit, and keep for later files.
-_OWN_ZONES = re.compile(rb"^BEGIN:VTIMEZONE.*?(^END:VTIMEZONE\r?\n|\Z)", re.S | re.M | re.I)
 _EXPECTED = "This is not an iCalendar (.ics) file"
 
 
@@ -55,11 +53,15 @@ def list_events(content: bytes, this_year: int, zone: tzinfo) -> tuple[list[List
 
 def _parse(content: bytes) -> list[Any]:
     import icalendar
+    from icalendar.parser import Contentlines
 
     if len(content) > MOST_BYTES:
         raise Invalid.at((), f"The file is larger than {MOST_BYTES // 1024**2} MB.")
     try:
-        files = icalendar.Calendar.from_ical(_OWN_ZONES.sub(b"", content), multiple=True)
+        text = "\r\n".join(line.rstrip() for line in Contentlines.from_ical(content))
+        # A file's own zones are rules that the library would run without limit, and keep for later files.
+        text = re.sub("VTIMEZONE", "X-IGNORED", text, flags=re.IGNORECASE)
+        files = icalendar.Calendar.from_ical(text.encode(), multiple=True)
     except (ValueError, TypeError, AttributeError, KeyError, OSError, OverflowError) as error:
         raise Invalid.at((), f"{_EXPECTED} in UTF-8: {str(error)[:200]}") from None
     if not files or any(file.name != "VCALENDAR" for file in files):

@@ -48,7 +48,7 @@ class Timetable:
         self._first_day = max(start.local.date() if schedule.start else FIRST_DAY, self._calendar.first)
         ends = [schedule.end and read_moment(schedule.end), pattern and pattern.until]
         self._end = min((self._last_instant(end) for end in ends if end), default=_AFTER_ALL)
-        self._count = min(filter(None, [schedule.count, pattern and pattern.count]), default=None)
+        self._count = min(filter(None, [schedule.count, pattern.count if pattern else None]), default=None)
         if self._end < self._from:
             raise Invalid.at("end" if schedule.end else "rrule", "It ends before it starts.")
         self._included_days, self._included_times = self._split(schedule.include)
@@ -98,7 +98,7 @@ class Timetable:
         if schedule.exclude:
             parts.append(f"except {_dates(schedule.exclude)}")
         ending = (
-            f" Its calendar ends with {self._calendar.last.year}, and so does it." if self._runs_out else ""
+            f" It stops after {self._calendar.last.year}, where its calendar ends." if self._runs_out else ""
         )
         return f"{', '.join(parts)} ({schedule.timezone}).{ending}"
 
@@ -116,7 +116,7 @@ class Timetable:
     @property
     def _runs_out(self) -> bool:
         """Public holidays end with this century, which needs no telling."""
-        return self._calendar.last.year < 2099 and self._day_of(self._end) > self._calendar.last
+        return self._calendar.last.year < 2099 and self._day_of(self._last_repeat) > self._calendar.last
 
     @cached_property
     def _last_repeat(self) -> int:
@@ -239,6 +239,6 @@ def timetable_with(schedule: Data, calendar: Node | None) -> Timetable:
 
 def timetable_of(node: Node) -> Timetable:
     """Of a saved schedule, with its calendar as that is now."""
-    reference = node.definition.get("calendar")
-    calendars = Node.objects.select_related("revision")
-    return timetable_with(node.definition, calendars.get(pk=access.id_in(reference)) if reference else None)
+    number = access.id_in(node.definition.get("calendar", ""))
+    calendar = Node.objects.select_related("revision").get(pk=number) if number else None
+    return timetable_with(node.definition, calendar)

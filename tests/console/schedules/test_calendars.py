@@ -53,6 +53,8 @@ def test_refusals_name_the_cause(calendar, words):
 def test_what_a_calendar_does_not_know_is_told():
     assert "no holidays after 2027" in business_days_of({"closed": ["2027-05-04"]}).warnings[0]
     assert "GB-ENG" in business_days_of({"holidays": "GB"}).warnings[0]
+    events = [{"name": "Audit", "dates": ["2027-05-04", "2029-05-04"]}]
+    assert "in 2028 and 2030" in business_days_of({"events": events, "last_year": 2030}).warnings[0]
 
 
 @pytest.mark.parametrize("country", COMPLETE_YEARS)
@@ -88,6 +90,17 @@ def test_the_days_of_an_event(admin, event, dates):
     reply = admin.ok(listing(admin, ics(event), "?timezone=Europe/Paris"))
     assert [item["event"]["dates"] for item in reply["results"]] == [dates]
     assert reply["results"][0]["timed"] == ("VALUE=DATE" not in event)
+
+
+def test_a_files_own_zone_rules_are_never_run(admin):
+    rule = "DTSTART:19700101T000000\nTZOFFSETFROM:+0100\nTZOFFSETTO:+0100\nRRULE:FREQ=SECONDLY"
+    zone = f"BEGIN:VTIME\n ZONE\nTZID:Own\nBEGIN:STANDARD\n{rule}\nEND:STANDARD\nEND:VTIMEZONE  \n"
+    content = ics(
+        "DTSTART;TZID=Own:20270504T090000 | DTEND:20270504T120000Z",
+        "DTSTART;TZID=Own:20270505T090000",
+        head=zone,
+    )
+    assert "2027-05-05" in admin.ok(listing(admin, content))["results"][0]["event"]["dates"]
 
 
 def test_moved_cancelled_and_unreadable_events(admin):
@@ -134,7 +147,7 @@ def test_a_schedule_stops_where_the_picked_events_end_and_says_so(admin):
     admin.apply({"kind": "calendar", "path": "/Days", "events": picked})
     reply = admin.ok(admin.post("schedules/preview/", json=asked))
     assert reply["times"] == ["2027-12-29T00:00:00Z"]
-    assert "ends with 2027" in reply["summary"]
+    assert "stops after 2027" in reply["summary"]
     assert "Nothing repeats outside" in reply["warnings"][0]
     admin.apply({"kind": "calendar", "path": "/Days", "events": picked, "last_year": 2028})
     assert admin.ok(admin.post("schedules/preview/", json=asked))["times"][1] == "2028-01-03T00:00:00Z"

@@ -9,6 +9,7 @@ from jobyard.console.tree.models import Node
 from tests.support.forms import Form
 from tests.support.local import Person
 from tests.support.schedules import FORMS
+from tests.test_docs import blocks
 
 CLOSE = {"business_day": 2, "at": "19:00", "timezone": "Europe/London", "calendar": "/Days/UK"}
 
@@ -42,6 +43,12 @@ def test_a_saved_schedule_agrees_with_its_preview_and_survives_its_form(admin, c
         previewed = admin.ok(preview(admin, schedule, count=200))["times"]
         assert list(map(datetime.fromisoformat, previewed)) == list(islice(saved, 200))
         assert Form(admin, "object_edit", node_id).save().json()["outcome"] == "unchanged"
+
+
+def test_the_example_in_the_manual_applies(admin):
+    [example] = blocks("docs/schedules.md", "yaml")
+    applied = admin.ok(admin.post("apply/", content=example, content_type="application/yaml"))
+    assert "2nd business day" in timetable_of(Node.objects.get(pk=applied["results"][-1]["id"])).summary
 
 
 def test_yaml_dates_and_times_need_no_quotes(admin):

@@ -25,7 +25,7 @@ def dates_context(request: HttpRequest, actor: Actor, node: Node) -> dict[str, A
         return {}
     calendar = access.id_in(node.definition.get("calendar", ""))
     return times_context(timetable_of(node)) | {
-        "calendar": visible_objects(actor).filter(pk=calendar).first()
+        "calendar": calendar and visible_objects(actor).filter(pk=calendar).first()
     }
 
 
