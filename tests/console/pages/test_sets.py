@@ -211,3 +211,16 @@ def test_a_list_goes_from_json_to_rows_and_back_unchanged(admin):
     assert json.loads(text) == instances
     assert "not JSON" in switched({"a.with.instances~json": "[{"})["error"]
     assert "Only a list" in switched({"a.with.instances~json": "{}"})["error"]
+
+
+def test_a_restarted_set_shows_the_members_that_it_took_over(admin, nightly):
+    targets = {"first": "Fine", "second": "/Vault/Breaks", "third": "Fine"}
+    admin.apply(job_set("/Sets/Strict", [{"name": name, "target": path} for name, path in targets.items()]))
+    failed = admin.run("/Sets/Strict")["id"]
+    assert "Failed in member second" in words(markup(admin, "run", failed))
+    choices = {"failed_step": "skip", "revision": "original", "reason": "done by hand"}
+    address = admin.browser.post(reverse("run_restart", args=[failed]), choices).url
+    work()
+    said = words(admin.browser.get(address).text)
+    assert "first Succeeded reused" in said
+    assert "second /Vault/Breaks Skipped by hand On success (taken): third." in said
