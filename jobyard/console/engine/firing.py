@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db import OperationalError, transaction
+from django.db import OperationalError
 from django.db.models import F, QuerySet
 
 from jobyard.console.database import write_transaction
@@ -19,7 +19,7 @@ from jobyard.steps.problems import Invalid
 
 logger = logging.getLogger(__name__)
 
-BATCH = 10  # triggers to a transaction; other writers get their turn in between
+BATCH = 100
 MOST_UNFINISHED = 2 * MOST_CAUGHT_UP  # with `overlap: queue`
 RETRY = timedelta(minutes=1)
 
@@ -36,25 +36,22 @@ def fire_due(now: datetime) -> None:
     due = Plan.objects.filter(next_at__lte=now).select_related("trigger__revision").order_by("next_at")
     while plans := list(due[:BATCH]):
         timetables = Timetables()
-        firings = [firing for plan in plans if (firing := _work_out(plan, timetables, now))]
-        with write_transaction():
-            for firing in firings:
-                try:
-                    with transaction.atomic():
-                        _fire(firing, now)
-                except Exception as error:
-                    _set_aside(firing.plan, error, now)
+        for plan in plans:
+            try:
+                firing = _work_out(plan, timetables, now)
+                with write_transaction():
+                    _fire(firing, now)
+            except OperationalError:  # the database's trouble, not the trigger's
+                raise
+            except Exception as error:
+                _set_aside(plan, error, now)
 
 
-def _work_out(plan: Plan, timetables: Timetables, now: datetime) -> _Firing | None:
+def _work_out(plan: Plan, timetables: Timetables, now: datetime) -> _Firing:
     """The slow part, which holds no lock."""
-    try:
-        timetable = timetables.of(plan.trigger)
-        launcher = Launcher(plan.trigger, timetable.zone)
-        return _Firing(plan, launcher, due_at(now, plan, timetable, launcher.definition.missed))
-    except Exception as error:
-        _set_aside(plan, error, now)
-        return None
+    timetable = timetables.of(plan.trigger)
+    launcher = Launcher(plan.trigger, timetable.zone)
+    return _Firing(plan, launcher, due_at(now, plan, timetable, launcher.definition.missed))
 
 
 def _unchanged(plan: Plan) -> QuerySet[Plan]:
@@ -64,8 +61,6 @@ def _unchanged(plan: Plan) -> QuerySet[Plan]:
 
 def _set_aside(plan: Plan, error: Exception, now: datetime) -> None:
     """The times that pass until it works again go by its `missed` policy."""
-    if isinstance(error, OperationalError):  # the database's trouble, not the trigger's
-        raise error
     logger.error("The trigger %s cannot fire.", plan.trigger.path, exc_info=error)
     assert plan.next_at
     since = plan.since if plan.fault else max(plan.since, plan.next_at - timedelta(microseconds=1))

@@ -6,7 +6,6 @@ from typing import Literal
 from pydantic import Field, JsonValue
 
 from jobyard.console.jobs.parameters import Parameter
-from jobyard.console.tree import access
 from jobyard.console.tree.kinds import Data, Definition
 from jobyard.console.tree.models import Node
 from jobyard.console.tree.secrets import secrets_of
@@ -44,7 +43,7 @@ class TriggerDefinition(Definition):
 
 def referred(data: Data, key: Literal["target", "schedule"]) -> Node:
     """Of a stored definition."""
-    return Node.objects.select_related("revision").get(pk=access.id_in(data[key]))
+    return Node.objects.select_related("revision").get(pk=data[key].removeprefix("#"))
 
 
 def declared_parameters(target: Node) -> list[Parameter]:

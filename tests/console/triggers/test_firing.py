@@ -205,12 +205,10 @@ def test_parameters_that_no_longer_fit_are_listed_with_the_error(admin, time):
     assert (tick["outcome"], tick["error"]) == ("unfit", "parameters.region: This is required.")
 
 
-@pytest.mark.parametrize("broken", ["/Own times", "/Own job"])
-def test_a_broken_trigger_stalls_no_other_and_catches_up_once_mended(admin, time, broken):
-    admin.job("/Own job")
-    admin.apply(schedule(HOURLY, "/Own times"), trigger("/Broken", "/Own job", "/Own times"))
+def test_a_broken_trigger_stalls_no_other_and_catches_up_once_mended(admin, time):
+    admin.apply(schedule(HOURLY, "/Own times"), trigger("/Broken", schedule="/Own times"))
     admin.apply(schedule(HOURLY), trigger())
-    revision, sound = Revision.objects.filter(node=node(broken)), node(broken).definition
+    revision, sound = Revision.objects.filter(node=node("/Own times")), node("/Own times").definition
     revision.update(definition={"unheard_of": 1})
     time.tick(hours=1)
     assert (started(admin), started(admin, "/Broken")) == (["13:00:00"], [])

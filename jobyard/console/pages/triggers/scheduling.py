@@ -29,8 +29,10 @@ def schedule_fields() -> dict[str, forms.Field]:
     return {
         "schedule": forms.CharField(
             required=False,
-            widget=forms.TextInput({"list": "schedule-options", "autocomplete": "off"}),
-            help_text="Type to search. This saves a trigger with these parameters, and starts nothing now.",
+            widget=forms.TextInput(
+                {"list": "schedule-options", "autocomplete": "off", "placeholder": "Search"}
+            ),
+            help_text="This saves a trigger with these parameters, and starts nothing now.",
         ),
         "path": forms.CharField(
             label="Name of the trigger",
@@ -42,8 +44,8 @@ def schedule_fields() -> dict[str, forms.Field]:
 
 def save_trigger(actor: Actor, target: Node, submission: Submission, typed: dict[str, Any]) -> Node:
     """`typed` has the values of `schedule_fields`."""
-    for name in sorted(submission.model_fields_set - {"target", "parameters", "priority"}):
-        raise Invalid.at(name, "This applies to a single run. Leave it empty to use a schedule.")
+    if others := submission.model_fields_set - {"target", "parameters", "priority"}:
+        raise Invalid.at(min(others), "This applies to a single run. Leave it empty to use a schedule.")
     schedule = typed["schedule"]
     name = f"{target.name} on {schedule.rstrip('/').rpartition('/')[2]}"[: paths.LONGEST_NAME]
     secret = secret_names(target)
