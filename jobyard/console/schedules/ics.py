@@ -58,7 +58,8 @@ def _parse(content: bytes) -> list[Any]:
     if len(content) > MOST_BYTES:
         raise Invalid.at((), f"The file is larger than {MOST_BYTES // 1024**2} MB.")
     try:
-        text = "\r\n".join(line.rstrip() for line in Contentlines.from_ical(content))
+        lines = Contentlines.from_ical(content)  # type: ignore[no-untyped-call]
+        text = "\r\n".join(line.rstrip() for line in lines)
         # A file's own zones are rules that the library would run without limit, and keep for later files.
         text = re.sub("VTIMEZONE", "X-IGNORED", text, flags=re.IGNORECASE)
         files = icalendar.Calendar.from_ical(text.encode(), multiple=True)
