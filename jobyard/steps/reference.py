@@ -13,8 +13,8 @@ from jobyard.steps.registry import step_types
 
 _INTRODUCTION = """# Steps
 
-Every type of step, with the keys of its `with` and the fields of its result. [Jobs](jobs.md) has the keys that all
-steps share. `make reference` writes this page."""
+Every type of step, with the keys of its `with` and the fields of its result.
+[Jobs](jobs.md) has the keys that all steps share. `make reference` writes this page."""
 
 
 def reference() -> str:

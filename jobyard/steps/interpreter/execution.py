@@ -134,6 +134,7 @@ class _LogStream:
 
     def write(self, text: str) -> None:
         self._journal.write_log(self._masked.feed(text))
+        self._journal.flush_if_due()  # a fast writer fills many megabytes between two ticks
 
     def close(self) -> None:
         self._journal.write_log(self._masked.close())

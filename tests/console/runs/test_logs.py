@@ -1,7 +1,9 @@
 import re
 
 from jobyard.console.runs import logs
+from jobyard.console.runs.models import LogChunk
 from jobyard.steps.interpreter import journal
+from jobyard.steps.limits import MIB
 from tests.steps.shapes import count, say, shell
 
 
@@ -30,3 +32,9 @@ def test_output_too_large_for_a_result_is_in_the_log_but_cannot_be_used(admin):
     assert (run["state"], run["failed_step"]) == ("failed", "Use")
     assert "cut_off" in admin.steps(run["id"])[0]["result"]["stdout"]
     assert admin.log(run["id"]).startswith("x" * 5_000_000 + "\n")
+
+
+def test_a_fast_writer_is_stored_in_small_pieces(admin):
+    admin.job("/Job", shell("Big", "head -c 20000000 /dev/zero | tr '\\0' x"))
+    admin.run("/Job")
+    assert max(stop - start for start, stop in LogChunk.objects.values_list("start", "stop")) < 2 * MIB
