@@ -39,6 +39,14 @@ def _reach(user_id: int, right: str) -> Sql:
     return f"SELECT l.node_id FROM {joined}", parameters
 
 
+def _holds(column: str, user_id: int, right: str) -> Sql:
+    grants, parameters = _grants(user_id, right, " AND g.content_object_id = l.source_id")
+    return (
+        f"EXISTS (SELECT 1 FROM tree_lineage l WHERE l.node_id = {column} AND EXISTS ({grants}))",
+        parameters,
+    )
+
+
 def granted_directly(user_id: int, right: str) -> RawSQL:
     return RawSQL(*_grants(user_id, right))
 
@@ -53,6 +61,22 @@ def reaches_few(user_id: int, right: str) -> bool:
     return not execute(f"{sql} LIMIT 1 OFFSET {FEW}", *parameters)
 
 
+def first_tops(user_id: int, root_id: int, count: int) -> RawSQL:
+    """The first visible objects that lie in the root or in a hidden folder: folders first, then by path.
+
+    The candidates are sorted before they are tested, so that testing stops once there are enough.
+    """
+    grants, holder = _grants(user_id, "view")
+    candidates = (
+        f"SELECT id, parent_id FROM tree_node WHERE deleted_at IS NULL AND (parent_id = %s OR id IN ({grants})) "
+        "AND parent_id IS NOT NULL ORDER BY kind = 'folder' DESC, key LIMIT 1000000000"  # a limit keeps the order
+    )
+    (sees_it, _), (sees_parent, _) = _holds("c.id", user_id, "view"), _holds("c.parent_id", user_id, "view")
+    is_top = f"CASE WHEN c.parent_id = %s THEN {sees_it} ELSE NOT {sees_parent} END"
+    sql = f"SELECT c.id FROM ({candidates}) c WHERE {is_top} LIMIT %s"
+    return RawSQL(sql, [root_id, *holder, root_id, *holder, *holder, count])
+
+
 class Holds(Func):
     """Whether the user holds the right on one object. Costs as much as the object is deep."""
 
@@ -60,10 +84,8 @@ class Holds(Func):
 
     def __init__(self, column: str, user_id: int, right: str) -> None:
         super().__init__(F(column))
-        self._grants = _grants(user_id, right, " AND g.content_object_id = l.source_id")
+        self._user_id, self._right = user_id, right
 
     def as_sql(self, compiler: Any, connection: Any, *_: Any, **__: Any) -> tuple[str, tuple[Any, ...]]:
-        column, _none = compiler.compile(self.source_expressions[0])
-        grants, parameters = self._grants
-        sql = f"EXISTS (SELECT 1 FROM tree_lineage l WHERE l.node_id = {column} AND EXISTS ({grants}))"
+        sql, parameters = _holds(compiler.compile(self.source_expressions[0])[0], self._user_id, self._right)
         return sql, tuple(parameters)

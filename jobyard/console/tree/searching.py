@@ -25,12 +25,15 @@ def matching(nodes: NodeQuerySet, words: str) -> NodeQuerySet:
     return nodes
 
 
-def top_objects(actor: Actor) -> NodeQuerySet:
-    """Where the actor's view of the tree begins: in the root, and inside folders that they cannot see."""
-    in_root = Q(parent=access.named("/").values_list("pk", flat=True).get())
+def top_objects(actor: Actor, first: int | None = None) -> NodeQuerySet:
+    """Where the actor's view of the tree begins: in the root, and inside folders that they cannot see.
+
+    `first` saves work: it may leave out all but that many, counting folders first and then by path.
+    """
+    root = access.named("/").values_list("pk", flat=True).get()
+    visible = visible_objects(actor)
     if actor.user.is_superuser:
-        return visible_objects(actor).filter(in_root)
-    granted_here = Q(pk__in=granted.granted_directly(actor.user.pk, "view"), parent__isnull=False)
-    return visible_objects(actor).filter(
-        in_root | (granted_here & ~permission_filter(actor, "view", "parent"))
-    )
+        return visible.filter(parent=root)
+    if first:
+        visible = visible.filter(pk__in=granted.first_tops(actor.user.pk, root, first))
+    return visible.filter(Q(parent=root) | ~permission_filter(actor, "view", "parent"), parent__isnull=False)

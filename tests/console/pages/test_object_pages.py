@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from jobyard.console.pages.objects import views
+from jobyard.console.pages.objects import paging
 from jobyard.console.tree.models import RIGHTS, Node
 from tests.support.local import Person
 from tests.support.pages import HTMX, links, markup, words
@@ -96,14 +96,14 @@ def test_a_variable_shows_what_a_run_set_it_to(admin):
 
 
 def test_a_folder_is_paged_with_each_jobs_last_run(admin, monkeypatch):
-    monkeypatch.setattr(views, "PAGE_SIZE", 2)
+    monkeypatch.setattr(paging, "PAGE_SIZE", 2)
     folder = admin.apply({"kind": "folder", "path": "/Feeds"}, {"kind": "folder", "path": "/Feeds/z"}) - 1
     for name in "ab":
         admin.job(f"/Feeds/{name}", say("Greet", "hello"))
     admin.run("/Feeds/a")
     admin.submit("/Feeds/a")
     assert "Last run z Folder a Job Queued" in words(markup(admin, "object", folder))
-    assert "Last run b Job Never 3 to 3 of 3" in words(markup(admin, "object", folder, page=2))
+    assert "Last run b Job Never Previous" in words(markup(admin, "object", folder, page=2))
 
 
 def test_connections_queues_and_lists_have_pages(admin):

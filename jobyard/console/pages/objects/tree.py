@@ -26,21 +26,20 @@ class Level:
     capped: bool
 
 
-def contents(actor: Actor, folder: Node | None) -> NodeQuerySet:
+def contents(actor: Actor, folder: Node | None, first: int | None = None) -> NodeQuerySet:
     """Folders first. Without a folder, the objects where the actor's view of the tree begins."""
-    nodes = visible_objects(actor).filter(parent=folder) if folder else top_objects(actor)
+    nodes = visible_objects(actor).filter(parent=folder) if folder else top_objects(actor, first)
     return nodes.alias(is_folder=Q(kind="folder")).order_by("-is_folder", "key")
 
 
 def branches(actor: Actor, folder: Node | None, current: Node | None = None) -> Level:
     """Open along the path to `current`, which is there however much its folders hold."""
     on_the_way = paths.from_root(current.key) if current else []
-    held = contents(actor, folder)
-    nodes = list(held[: MOST_BRANCHES + 1])
+    nodes = list(contents(actor, folder, MOST_BRANCHES + 1)[: MOST_BRANCHES + 1])
     capped = len(nodes) > MOST_BRANCHES
     if capped:
         del nodes[MOST_BRANCHES:]
-        nodes += [node for node in held.filter(key__in=on_the_way) if node not in nodes]
+        nodes += [node for node in contents(actor, folder).filter(key__in=on_the_way) if node not in nodes]
 
     def below(node: Node) -> Level | None:
         return branches(actor, node, current) if node.kind == "folder" and node.key in on_the_way else None

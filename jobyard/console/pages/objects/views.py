@@ -1,7 +1,7 @@
+from functools import partial
+
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Page, Paginator
-from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -14,14 +14,12 @@ from jobyard.console.pages.errors import is_htmx
 from jobyard.console.pages.objects import tree
 from jobyard.console.pages.objects.context import object_context
 from jobyard.console.pages.objects.definition import definition_context
+from jobyard.console.pages.objects.paging import page_of
 from jobyard.console.pages.runs.listing import recent_runs
-from jobyard.console.runs.models import Run
 from jobyard.console.tree.access import get_object, may
-from jobyard.console.tree.models import Node, NodeQuerySet
 from jobyard.console.tree.nodes import delete_object
 from jobyard.console.tree.searching import holds_anywhere, matching, visible_objects
 
-PAGE_SIZE = 50
 SUGGESTIONS = 8
 
 
@@ -31,7 +29,7 @@ def home(request: HttpRequest) -> HttpResponse:
     root = visible_objects(actor).filter(key="/").first()
     context = object_context(request, root, "") if root else {}
     context |= {
-        "page": _page_of(request, tree.contents(actor, None)),
+        "page": page_of(request, partial(tree.contents, actor, None)),
         "has_jobs": holds_anywhere(actor, "view", "job"),
         **recent_runs(actor, None),
     }
@@ -45,7 +43,7 @@ def search(request: HttpRequest) -> HttpResponse:
     found = matching(visible, words) if words else visible.none()
     if is_htmx(request):
         return render(request, "objects/suggestions.html", {"words": words, "found": found[:SUGGESTIONS]})
-    return render(request, "objects/search.html", {"words": words, "page": _page_of(request, found)})
+    return render(request, "objects/search.html", {"words": words, "page": page_of(request, lambda _: found)})
 
 
 @require_safe
@@ -56,7 +54,7 @@ def overview(request: HttpRequest, node_id: int) -> HttpResponse:
     if "read" in context["rights"]:
         context |= definition_context(actor, node)
     if node.kind == "folder":
-        context["page"] = _page_of(request, tree.contents(actor, node))
+        context["page"] = page_of(request, partial(tree.contents, actor, node))
     if node.kind == "job":
         context |= recent_runs(actor, node)
     return render(request, [f"objects/kinds/{node.kind}.html", "objects/overview.html"], context)
@@ -89,13 +87,3 @@ def delete(request: HttpRequest, node_id: int) -> HttpResponse:
 
     context = {"node": node, "held": visible_objects(actor).at_or_below(node).count() - 1}
     return dialog(request, "objects/delete.html", forms.Form(posted(request)), act, context)
-
-
-def _page_of(request: HttpRequest, nodes: NodeQuerySet) -> Page[tuple[Node, Run | None]]:
-    """Each object with its last run, which whoever sees the object may see."""
-    page = Paginator(nodes, PAGE_SIZE).get_page(request.GET.get("page"))
-    listed = list(page)
-    newest = Subquery(Run.objects.filter(node=OuterRef("pk")).order_by("-id").values("pk")[:1])
-    last = Node.objects.filter(pk__in=[node.pk for node in listed]).values(last=newest)
-    runs = {run.node_id: run for run in Run.objects.filter(pk__in=last).defer("parameters", "outputs")}
-    return Page([(node, runs.get(node.pk)) for node in listed], page.number, page.paginator)  # type: ignore[arg-type]
