@@ -10,10 +10,10 @@ from jobyard.console.tree.models import Node, permission_filter, reaches_few, su
 RECENT, SHARE_OF_RECENT = 1_000, 50
 
 
-def visible_runs(actor: Actor) -> QuerySet[Run]:
+def visible_runs(actor: Actor, *, listing: bool = False) -> QuerySet[Run]:
     """Newest first. Ask `details_visible` before showing more of a run than its state and times."""
     readable = Value(True) if actor.is_admin else permission_filter(actor, "logs", "node")
-    return Run.objects.permitted(actor).annotate(details_visible=readable).order_by("-id")
+    return Run.objects.permitted(actor, listing=listing).annotate(details_visible=readable).order_by("-id")
 
 
 def find_runs(actor: Actor, within: Node | None, state: State | None) -> QuerySet[Run]:
@@ -25,8 +25,10 @@ def find_runs(actor: Actor, within: Node | None, state: State | None) -> QuerySe
     if (state and state != State.SUCCEEDED) or (not within and _sees_many(actor)):
         runs = runs.filter(subtree_filter(within.path, "node")) if within else runs
         return runs.filter(state=state) if state else runs
-    jobs = Node.objects.at_or_below(within) if within else Node.objects.all()
-    runs = runs.filter(node__in=jobs.filter(permission_filter(actor, "view", listing=not within)))
+    if within:
+        runs = runs.filter(node__in=Node.objects.at_or_below(within).permitted(actor))
+    else:
+        runs = visible_runs(actor, listing=True)
     return runs.exclude(state__in=[other for other in State if other != state]) if state else runs
 
 

@@ -28,9 +28,13 @@ RESTARTABLE = frozenset({State.FAILED, State.CANCELLED, State.LOST})
 
 
 class RunQuerySet(models.QuerySet["Run"]):
-    def permitted(self, actor: Actor, right: str = "view") -> Self:
+    def permitted(self, actor: Actor, right: str = "view", *, listing: bool = False) -> Self:
         """Rights on a run are those on its job, even after the job is deleted."""
-        return self.all() if actor.is_admin else self.filter(permission_filter(actor, right, "node"))
+        return (
+            self.all()
+            if actor.is_admin
+            else self.filter(permission_filter(actor, right, "node", listing=listing))
+        )
 
 
 class Run(models.Model):

@@ -68,8 +68,9 @@ def first_tops(user_id: int, root_id: int, count: int) -> RawSQL:
     """
     grants, holder = _grants(user_id, "view")
     candidates = (
-        f"SELECT id, parent_id FROM tree_node WHERE deleted_at IS NULL AND (parent_id = %s OR id IN ({grants})) "
-        "AND parent_id IS NOT NULL ORDER BY kind = 'folder' DESC, key LIMIT 1000000000"  # a limit keeps the order
+        "SELECT id, parent_id FROM tree_node WHERE deleted_at IS NULL AND parent_id IS NOT NULL "
+        f"AND (parent_id = %s OR id IN ({grants})) "
+        "ORDER BY kind = 'folder' DESC, key LIMIT 1000000000"  # without a limit, the order may be dropped
     )
     (sees_it, _), (sees_parent, _) = _holds("c.id", user_id, "view"), _holds("c.parent_id", user_id, "view")
     is_top = f"CASE WHEN c.parent_id = %s THEN {sees_it} ELSE NOT {sees_parent} END"
