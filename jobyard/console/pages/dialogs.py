@@ -18,9 +18,13 @@ def posted(request: HttpRequest) -> Any:
 
 
 def dialog(
-    request: HttpRequest, template: str, form: forms.Form, act: Callable[[], str], context: dict[str, Any]
+    request: HttpRequest,
+    template: str,
+    form: forms.Form,
+    act: Callable[[], str | HttpResponse],
+    context: dict[str, Any],
 ) -> HttpResponse:
-    """`act` gives the address to go on to. `template` extends frame/dialog_form.html."""
+    """`act` gives the address to go on to, or a reply. `template` extends frame/dialog_form.html."""
     if request.method not in ("GET", "HEAD", "POST"):
         return HttpResponseNotAllowed(["GET", "HEAD", "POST"])
     status = 400 if form.is_bound else 200
@@ -35,6 +39,14 @@ def dialog(
             form.add_error(None, str(refusal))
             status = refusal.status
         else:
+            if isinstance(address, HttpResponse):
+                return address
             return HttpResponse(headers={"HX-Redirect": address}) if is_htmx(request) else redirect(address)
+    return show_dialog(request, template, {**context, "form": form}, status)
+
+
+def show_dialog(
+    request: HttpRequest, template: str, context: dict[str, Any], status: int = 200
+) -> HttpResponse:
     layout = "frame/dialog.html" if is_htmx(request) else "frame/dialog_page.html"
-    return render(request, layout, {**context, "form": form, "form_template": template}, status=status)
+    return render(request, layout, {**context, "form_template": template}, status=status)

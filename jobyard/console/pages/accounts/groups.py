@@ -31,7 +31,7 @@ def add(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     actor.require_admin("add groups")
 
-    def act(name: str) -> HttpResponse:
+    def act(name: str) -> str:
         group = groups.add_group(actor, name)
         return done(request, f"Added {group}.", "group", group.pk)
 
@@ -41,7 +41,7 @@ def add(request: HttpRequest) -> HttpResponse:
 def rename(request: HttpRequest, group_id: int) -> HttpResponse:
     group = groups.get_group(actor_of(request), group_id)
 
-    def act(name: str) -> HttpResponse:
+    def act(name: str) -> str:
         groups.rename_group(actor_of(request), group, name)
         return done(request, f"{group} is the new name.", "group", group.pk)
 
@@ -52,7 +52,7 @@ def rename(request: HttpRequest, group_id: int) -> HttpResponse:
 def delete(request: HttpRequest, group_id: int) -> HttpResponse:
     group = groups.get_group(actor_of(request), group_id)
 
-    def act() -> HttpResponse:
+    def act() -> str:
         groups.delete_group(actor_of(request), group)
         return done(request, f"Deleted {group}.", "groups")
 
@@ -63,7 +63,7 @@ def delete(request: HttpRequest, group_id: int) -> HttpResponse:
 def add_member(request: HttpRequest, group_id: int) -> HttpResponse:
     group = groups.get_group(actor_of(request), group_id)
 
-    def act(user: str) -> HttpResponse:
+    def act(user: str) -> str:
         member = users.find_user(user)
         groups.change_groups(actor_of(request), member, join=[group])
         return done(request, f"{member} is in {group}.", "group", group.pk)

@@ -10,10 +10,11 @@ from django.views.decorators.http import require_safe
 
 from jobyard.console.accounts import credentials, groups, tokens, users
 from jobyard.console.accounts.models import User
-from jobyard.console.pages.accounts.asking import Question, ask, dialog, done
+from jobyard.console.pages.accounts.asking import Question, ask, done
 from jobyard.console.pages.accounts.forms import TokenForm
 from jobyard.console.pages.accounts.listing import page_of
 from jobyard.console.pages.actors import actor_of
+from jobyard.console.pages.dialogs import show_dialog
 from jobyard.console.tree.tokens import issue_token, paths_of
 
 
@@ -44,7 +45,8 @@ def create(request: HttpRequest, user_id: int | None = None) -> HttpResponse:
     def act(name: str, expires: str, path: str, rights: list[str]) -> HttpResponse:
         text = issue_token(actor, user, name, path or None, rights or None, expires or None)
         back = reverse("tokens") if user_id is None else reverse("user", args=[user_id])
-        return dialog(request, "accounts/token_made.html", text=text, back=back)
+        context = {"text": text, "back": back, "head": "accounts/assets.html"}
+        return show_dialog(request, "accounts/token_made.html", context)
 
     title = "New token" if user_id is None else f"New token for {user}"
     return ask(request, Question(title, "Create token", form=TokenForm), act)
@@ -54,7 +56,7 @@ def revoke(request: HttpRequest, token_id: int) -> HttpResponse:
     actor = actor_of(request)
     token = tokens.get_token(actor, token_id)
 
-    def act() -> HttpResponse:
+    def act() -> str:
         tokens.revoke_token(actor, token.pk)
         if token.user == actor.user:
             return done(request, f"Revoked {token.name}.", "tokens")

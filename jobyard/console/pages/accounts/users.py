@@ -35,7 +35,7 @@ def add(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     actor.require_admin("add users")
 
-    def act(name: str, password: str, admin: bool) -> HttpResponse:
+    def act(name: str, password: str, admin: bool) -> str:
         user = users.add_user(actor, name, password=password or None, admin=admin)
         return done(request, f"Added {user}.", "user", user.pk)
 
@@ -45,7 +45,7 @@ def add(request: HttpRequest) -> HttpResponse:
 def _change(
     request: HttpRequest, user: User, question: Question, change: Callable[..., None], outcome: str
 ) -> HttpResponse:
-    def act(**values: object) -> HttpResponse:
+    def act(**values: object) -> str:
         actor = actor_of(request)
         change(actor, user, **values)
         if user == actor.user and not Actor(user).is_admin:
@@ -122,7 +122,7 @@ def delete(request: HttpRequest, user_id: int) -> HttpResponse:
     if user.identity:
         note += " The provider can give them a new account: to keep them out, deactivate them instead."
 
-    def act() -> HttpResponse:
+    def act() -> str:
         users.delete_user(actor, user)
         return done(request, f"Deleted {user}.", "users")
 
