@@ -44,7 +44,8 @@ def fill_tree(database, chance):
         )
     assert max(len(chains[folder][1]) for folder in folders) == DEPTH + 1
     database.execute(
-        "INSERT INTO tree_revision (id, node_id, number, definition, author_name, author_had_host, created_at) "
+        "INSERT INTO tree_revision "
+        "(id, node_id, number, definition, author_name, author_had_host, created_at) "
         "SELECT id, id, 1, ?, 'admin', 1, datetime() FROM tree_node WHERE kind = 'job'",
         [JOB],
     )

@@ -34,7 +34,8 @@ def for_each_row(server, rows, label, body):
     server.admin.job("/Loop", loop)
     seconds, memory = timed(server, "/Loop")
     print(
-        f"For Each Row, {rows:,} rows, {label}: {rows / seconds:,.0f} a second, worker at most {memory.peak:.0f} MiB"
+        f"For Each Row, {rows:,} rows, {label}: {rows / seconds:,.0f} a second, "
+        f"worker at most {memory.peak:.0f} MiB"
     )
 
 

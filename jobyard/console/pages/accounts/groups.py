@@ -2,7 +2,7 @@
 
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from jobyard.console.accounts import groups, users
@@ -76,4 +76,4 @@ def remove_member(request: HttpRequest, group_id: int, user_id: int) -> HttpResp
     actor = actor_of(request)
     group, member = groups.get_group(actor, group_id), users.get_user(actor, user_id)
     groups.change_groups(actor, member, leave=[group])
-    return done(request, f"{member} has left {group}.", "group", group.pk)
+    return redirect(done(request, f"{member} has left {group}.", "group", group.pk))
