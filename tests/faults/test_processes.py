@@ -79,10 +79,11 @@ def test_killing_the_whole_server_leaves_nothing_running(start_server, tmp_path,
     server = start_server()
     job = Hanging(server, tmp_path)
     supervisor = psutil.Process(server.process.pid)
+    children = supervisor.children()
+    in_steps = set(job.processes)
     own = [
-        process
-        for process in supervisor.children(recursive=True)
-        if process.cmdline() == supervisor.cmdline()
+        *children,
+        *(reaper for child in children for reaper in child.children() if reaper.pid not in in_steps),
     ]
     if victims == "reapers too":
         for sent in (signal.SIGSTOP, signal.SIGKILL):

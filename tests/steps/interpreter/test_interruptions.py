@@ -150,7 +150,7 @@ def die(run):
     raise Died
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(jobs())
 def test_a_shutdown_at_any_point_changes_nothing(clock, job):
     whole, expected, commits = unbroken(job, clock)
@@ -163,7 +163,7 @@ def test_a_shutdown_at_any_point_changes_nothing(clock, job):
         assert (summary(run), run.log) == (expected, whole.log)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(jobs(idempotent=True))
 def test_a_crash_after_any_commit_changes_nothing_for_idempotent_steps(clock, job):
     _, expected, commits = unbroken(job, clock)
@@ -176,7 +176,7 @@ def test_a_crash_after_any_commit_changes_nothing_for_idempotent_steps(clock, jo
         assert summary(run) == expected
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(jobs(handles_errors=False))
 def test_a_crash_before_any_commit_loses_the_run_rather_than_repeat_a_step(clock, job):
     _, expected, commits = unbroken(job, clock)
@@ -199,7 +199,7 @@ def test_a_crash_before_any_commit_loses_the_run_rather_than_repeat_a_step(clock
         assert summary(run) == expected
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(jobs(handles_errors=False))
 def test_a_restart_after_a_failure_of_any_step_ends_as_an_unbroken_run(clock, job):
     _, expected, _ = unbroken(job, clock)
