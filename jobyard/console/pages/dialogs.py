@@ -21,10 +21,13 @@ def dialog(
     request: HttpRequest,
     template: str,
     form: forms.Form,
-    act: Callable[[], str | None],
+    act: Callable[[], str | HttpResponse | None],
     context: dict[str, Any],
 ) -> HttpResponse:
-    """`act` gives the address to go on to, or None to stay open. `template` extends frame/dialog_form.html."""
+    """`act` gives the address to go on to, a reply, or None to stay open.
+
+    `template` extends frame/dialog_form.html.
+    """
     if request.method not in ("GET", "HEAD", "POST"):
         return HttpResponseNotAllowed(["GET", "HEAD", "POST"])
     status = 400 if form.is_bound else 200
@@ -39,10 +42,18 @@ def dialog(
             form.add_error(None, str(refusal))
             status = refusal.status
         else:
+            if isinstance(address, HttpResponse):
+                return address
             if address and is_htmx(request):
                 return HttpResponse(headers={"HX-Redirect": address})
             if address:
                 return redirect(address)
             status = 200
+    return show_dialog(request, template, {**context, "form": form}, status)
+
+
+def show_dialog(
+    request: HttpRequest, template: str, context: dict[str, Any], status: int = 200
+) -> HttpResponse:
     layout = "frame/dialog.html" if is_htmx(request) else "frame/dialog_page.html"
-    return render(request, layout, {**context, "form": form, "form_template": template}, status=status)
+    return render(request, layout, {**context, "form_template": template}, status=status)
