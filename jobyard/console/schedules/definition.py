@@ -1,6 +1,7 @@
 """Schedules and calendars as they are written."""
 
-from typing import Annotated, Literal, Self
+import re
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -10,6 +11,12 @@ from jobyard.console.tree.kinds import Definition
 from jobyard.steps.definition import Written
 
 MOST_DATES = 10_000
+# A line of its own, as iCalendar has it, or one of the rule's parts, as some libraries write it.
+_DTSTART = re.compile(
+    r"DTSTART(?:;VALUE=DATE(?:-TIME)?|;TZID=\"?(?P<timezone>[\w/+-]{1,60})\"?){0,2}"
+    r"[:=](?P<start>[0-9]{8}(?:T[0-9]{6}Z?)?);?",
+    re.IGNORECASE,
+)
 
 Moments = Annotated[list[Moment], Field(max_length=MOST_DATES), OneOrMore]
 Spans = Annotated[list[Span], Field(max_length=MOST_DATES), OneOrMore]
@@ -50,6 +57,18 @@ class ScheduleDefinition(Definition):
     """Extra times, whatever the start, end and calendar. A date alone gets the usual times of day."""
     exclude: Moments = []
     """Times or whole days to leave out, even if they are included."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _dtstart_is_the_start(cls, data: Any) -> Any:
+        rule = data.get("rrule") if isinstance(data, dict) else None
+        if not (isinstance(rule, str) and (found := _DTSTART.search(rule))):
+            return data
+        moved = {key: value for key, value in found.groupdict().items() if value}
+        for key, spelling in (("start", fields.spell_moment), ("timezone", str.lower)):
+            if len({spelling(str(side[key])) for side in (data, moved) if side.get(key)}) > 1:
+                raise ValueError(f"The rule's DTSTART and '{key}' differ. Give only one of them.")
+        return data | moved | {"rrule": rule.replace(found[0], "", 1).strip()}
 
     @model_validator(mode="after")
     def _business_days_are_monthly(self) -> Self:

@@ -50,7 +50,7 @@ def read_moment(text: str) -> date:
     return moment
 
 
-def _moment(value: Any) -> str:
+def spell_moment(value: Any) -> str:
     moment = read_moment(str(value).strip())
     if isinstance(moment, datetime):
         return moment.isoformat(timespec="seconds" if moment.second else "minutes")
@@ -137,7 +137,7 @@ DAYS_OF_MONTH, WEEKS_OF_MONTH = (*range(1, 32), "last"), (*range(1, 6), "last")
 OneOrMore = BeforeValidator(as_list)
 
 Zone = Annotated[str, AfterValidator(_zone)]
-Moment = Annotated[str, BeforeValidator(_moment)]
+Moment = Annotated[str, BeforeValidator(spell_moment)]
 Span = Annotated[str, BeforeValidator(lambda value: write_span(*read_span(str(value))))]
 TimeOfDay = Annotated[str, BeforeValidator(lambda value: write_time(read_time(str(value))))]
 Every = Annotated[str, BeforeValidator(lambda value: write_every(*read_every(str(value))))]

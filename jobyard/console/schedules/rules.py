@@ -85,7 +85,9 @@ def filled_in(rule: DayRule) -> DayRule:
 
 def _parts(text: str) -> dict[str, str]:
     if "DTSTART" in text.upper():
-        raise _bad("Give the rule alone. Its DTSTART goes in 'start'.")
+        raise _bad("Give one DTSTART, such as DTSTART:20270131T183000, or use 'start'.")
+    if re.search("EXDATE|RDATE", text.upper()):
+        raise _bad("Give the dates of EXDATE in 'exclude', and those of RDATE in 'include'.")
     parts: dict[str, str] = {}
     for part in filter(None, "".join(text.upper().split()).removeprefix("RRULE:").split(";")):
         name, _, value = part.partition("=")

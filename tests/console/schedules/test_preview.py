@@ -92,3 +92,13 @@ def test_pages_show_dates_only_to_readers(admin, calendar):
         for node_id, words in ((schedule, "2nd business day"), (calendar, "2031-04-11")):
             page = viewer.browser.get(reverse("object", args=[node_id]), {"year": 2031})
             assert (words in page.text) == (right == "read")
+
+
+def test_a_rules_own_start_is_stored_in_the_schedules_keys(admin):
+    rule = "DTSTART;TZID=Asia/Tokyo:20270301T090000\nRRULE:FREQ=DAILY"
+    document = {"kind": "schedule", "path": "/Pasted", "rrule": rule}
+    admin.apply(document)
+    exported = admin.get("export/?path=/Pasted").content
+    assert b"timezone: Asia/Tokyo" in exported and b"2027-03-01T09:00" in exported
+    again = admin.ok(admin.post("apply/", content=exported, content_type="application/yaml"))
+    assert again["results"][0]["outcome"] == "unchanged"

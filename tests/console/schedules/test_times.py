@@ -159,11 +159,49 @@ def test_asking_ten_years_on_looks_at_no_more_days():
         ({"include": "2027-01-01", "exclude": "2027-01-01"}, "never fire"),
         ({"include": "01/02/2027"}, "such as 2027-01-31"),
         ({}, "Say when"),
+        ({"cron": "CRON_TZ=Europe/Paris 0 9 * * *"}, "in 'timezone'"),
+        ({"rrule": "DTSTART:20270301T090000\nRRULE:FREQ=DAILY", "start": "2027-03-02"}, "'start' differ"),
+        ({"rrule": "DTSTART;TZID=Asia/Tokyo:20270301T090000 FREQ=DAILY", **NEW_YORK}, "'timezone' differ"),
+        ({"rrule": "DTSTART:20270301\nRRULE:FREQ=DAILY\nEXDATE:20270302"}, "in 'exclude'"),
+        ({"rrule": "DTSTART:20270231\nRRULE:FREQ=DAILY"}, "real date"),
     ],
 )
 def test_refusals_name_the_cause(schedule, words):
     with pytest.raises(Invalid, match=words):
         timetable(**schedule).check_fires()
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"rrule": "DTSTART;TZID=America/New_York:20270313T090000\r\nRRULE:FREQ=DAILY;COUNT=2"},
+        {"rrule": "DTSTART:20270313T090000RRULE:FREQ=DAILY;COUNT=2", **NEW_YORK},  # pasted into one line
+        {"rrule": "RRULE:FREQ=DAILY;COUNT=2\nDTSTART:20270313T140000Z\n", **NEW_YORK},
+        {"rrule": "FREQ=DAILY;DTSTART=20270313T090000;COUNT=2", "start": "2027-03-13 09:00", **NEW_YORK},
+    ],
+)
+def test_a_rule_may_bring_its_own_start(form):
+    assert times("2027-01-01", 3, **form) == ["03-13 14:00", "03-14 13:00"]
+
+
+@pytest.mark.parametrize(
+    ("cron", "expected"),
+    [
+        ("0 0 12 ? * MON-FRI", "03-05 03-08 03-09"),
+        ("0 12 6 * ?", "03-06 04-06 05-06"),
+        ("0 12 * * sat-sun", "03-06 03-07 03-13"),
+        ("0 12 * * sun-sun", "03-07 03-14 03-21"),
+    ],
+)
+def test_other_spellings_of_cron(cron, expected):
+    assert days("2027-03-05", 3, cron=cron) == expected
+
+
+def test_cron_that_does_not_mean_what_it_seems_to_is_warned_of():
+    assert "starts again at 60" in timetable(cron="*/90 * * * *").warnings[0]
+    assert "starts again at 24" in timetable(cron="0 0 */36 * * *").warnings[0]
+    assert "Quartz" in timetable(cron="0 0 12 ? * 2-6").warnings[0]
+    assert not timetable(cron="0 */30 */12 ? * mon#2").warnings
 
 
 def test_the_summary_and_warnings_are_in_plain_words():
