@@ -55,6 +55,8 @@ def copy_object(actor: Actor, node: Node, path: str, secrets: Secrets) -> Placed
         originals = _originals(actor, node, may_cut=may_cut)
         drafts = _drafts(originals, path)
         warnings = _give_secrets(drafts, _wanted(originals), secrets)
+        for draft in drafts.values():
+            warnings += KINDS[draft.kind].fit_copy(draft.data, draft.path)
         copies = [saved.node for saved in save_objects(actor, list(drafts.values()))]
         assert node.parent
         _check_variables(copies, NamesLeftBehind(node.parent, folder))

@@ -51,6 +51,10 @@ class Trigger(Kind):
             if value is None and name.casefold() in stored and before["target"] != data["target"]:
                 raise Invalid.at(("secrets", name), "The target has changed, so give this secret again.")
 
+    def fit_copy(self, data: Data, path: str) -> list[str]:
+        data["paused"] = True
+        return [f"{path} is paused, so that it does not double its original's runs. Resume it when ready."]
+
     def check(self, actor: Actor, node: Node) -> None:
         target = referred(node.definition, "target")
         zone = timetable_of(referred(node.definition, "schedule")).zone

@@ -74,6 +74,10 @@ class Kind:
     def carry_secrets(self, data: Data, before: Data, stored: set[str]) -> None:
         """Marks the stored secrets that the definition keeps without naming them, or refuses to keep them."""
 
+    def fit_copy(self, data: Data, path: str) -> list[str]:
+        """Changes what a copy must not share with its original, and gives warnings that say so."""
+        return []
+
     def holds_host(self, actor: Actor, data: Data) -> bool:
         """Whether the author may reach the workers that this definition concerns."""
         return False

@@ -2,7 +2,7 @@ import pytest
 
 from jobyard.console.tree.models import Revision
 from tests.support.local import Person, work
-from tests.support.rights import at, folder, job, refusal, results, say
+from tests.support.rights import at, folder, job, node, refusal, results, say
 from tests.support.triggers import HOURLY, call, runs, schedule, started, ticks, trigger
 
 PIN = [{"name": "pin", "type": "secret"}]
@@ -121,3 +121,13 @@ def test_a_hidden_trigger_finds_no_runs(admin, ann, time):
 def test_a_preview_plans_nothing(admin, time):
     admin.ok(admin.post("apply/?dry_run=true", json=[schedule(HOURLY), trigger()]))
     assert time.tick() is None
+
+
+def test_a_copy_does_not_fire_until_it_is_resumed(admin, time, ann):
+    copied = admin.ok(admin.post(f"objects/{node('/Ann').pk}/copy/", json={"path": "/Copy"}))
+    assert "/Copy/Trigger is paused" in copied["warnings"][0]
+    time.tick(hours=1)
+    admin.ok(admin.post(call("resume", "/Copy/Trigger")))
+    time.tick(hours=1)
+    assert started(admin, "/Ann/Trigger") == ["13:00:00", "14:00:00"]
+    assert started(admin, "/Copy/Trigger") == ["14:00:00"]
