@@ -13,6 +13,11 @@ class Time:
         self.now = datetime.fromisoformat(written).replace(tzinfo=UTC)
         self._clock = Clock(0, None, None)
 
+    def restart(self, **outage):
+        self.move(**outage)
+        self._clock = Clock(0, None, None)
+        return self.tick()
+
     def move(self, **length):
         self.now += timedelta(**length)
 

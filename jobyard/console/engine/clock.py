@@ -24,6 +24,7 @@ class Clock:
     def __init__(self, seat: int, changes: Pipe, stop: Pipe) -> None:
         self._lag = seat * STANDBY
         self._changes, self._stop = changes, stop
+        self._awake_since = timezone.now()
         self._last: datetime | None = None
 
     def run(self) -> None:
@@ -44,7 +45,7 @@ class Clock:
         self._last = now
         soonest = planning.soonest()
         if soonest and soonest + self._lag <= now:
-            fire_due(now)
+            fire_due(now, self._awake_since)
             soonest = planning.soonest()
         return soonest + self._lag if soonest else None
 

@@ -31,14 +31,14 @@ class _Firing:
     due: Due
 
 
-def fire_due(now: datetime) -> None:
+def fire_due(now: datetime, awake_since: datetime) -> None:
     """Lateness is measured from `now`, so no trigger misses its time by standing in line with others."""
     due = Plan.objects.filter(next_at__lte=now).select_related("trigger__revision").order_by("next_at")
     while plans := list(due[:BATCH]):
         timetables = Timetables()
         for plan in plans:
             try:
-                firing = _work_out(plan, timetables, now)
+                firing = _work_out(plan, timetables, now, awake_since)
                 with write_transaction():
                     _fire(firing, now)
             except OperationalError:  # the database's trouble, not the trigger's
@@ -47,11 +47,11 @@ def fire_due(now: datetime) -> None:
                 _set_aside(plan, error, now)
 
 
-def _work_out(plan: Plan, timetables: Timetables, now: datetime) -> _Firing:
+def _work_out(plan: Plan, timetables: Timetables, now: datetime, awake_since: datetime) -> _Firing:
     """The slow part, which holds no lock."""
     timetable = timetables.of(plan.trigger)
     launcher = Launcher(plan.trigger, timetable.zone)
-    return _Firing(plan, launcher, due_at(now, plan, timetable, launcher.definition.missed))
+    return _Firing(plan, launcher, due_at(now, plan, timetable, launcher.definition.missed, awake_since))
 
 
 def _unchanged(plan: Plan) -> QuerySet[Plan]:

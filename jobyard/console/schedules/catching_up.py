@@ -34,11 +34,20 @@ def times_between(timetable: Timetable, after: datetime, until: datetime) -> Ite
     return takewhile(lambda time: time <= until, timetable.after(after))
 
 
-def due_at(now: datetime, plan: Plan, timetable: Timetable, policy: str) -> Due:
+def due_at(now: datetime, plan: Plan, timetable: Timetable, policy: str, awake_since: datetime) -> Due:
+    """`awake_since` is when the clock that asks was started."""
     assert plan.next_at
     owed = [] if plan.fault else [plan.next_at]
     start = max([plan.since, *owed])
     deadline, made_up = now - GRACE, _MADE_UP[policy]
+    if deadline < awake_since <= now:
+        # The grace is for one time that a restart made late, not for a burst of what the outage held.
+        slept_through = chain(
+            (time for time in owed if deadline < time <= awake_since),
+            times_between(timetable, max(start, deadline), awake_since),
+        )
+        if len(list(islice(slept_through, 2))) > 1:
+            deadline = awake_since
     late = [time for time in owed if time <= deadline]
     late += islice(
         times_between(timetable, start, deadline), MOST_COUNTED + made_up if start < deadline else 0

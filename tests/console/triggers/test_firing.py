@@ -57,6 +57,23 @@ def test_being_late_by_under_the_grace_is_no_miss(admin, time, late, outcome):
     assert story(admin) == [("13:00:00", outcome, 1)]
 
 
+@pytest.mark.parametrize("outage", [4, 30])
+@pytest.mark.parametrize("policy", ["skip", "once", "all"])
+def test_the_last_seconds_of_an_outage_follow_the_policy_too(admin, time, policy, outage):
+    admin.apply(schedule(EVERY_SECOND), trigger(missed=policy))
+    time.restart(seconds=outage)
+    time.tick(seconds=1)
+    first = {"skip": outage + 1, "once": outage, "all": 1}[policy]
+    assert started(admin) == [f"12:00:{second:02}" for second in range(first, outage + 2)]
+    assert sum(tick["count"] for tick in ticks(admin)) == outage + 1
+
+
+def test_a_quick_restart_across_one_time_does_not_miss_it(admin, time):
+    admin.apply(schedule(HOURLY), trigger(missed="skip"))
+    time.restart(hours=1, seconds=3)
+    assert story(admin) == [("13:00:00", "started", 1)]
+
+
 def test_after_a_night_each_of_a_hundred_triggers_follows_its_policy(admin, time):
     policies = [("once", "skip", "all")[number % 3] for number in range(100)]
     admin.apply(schedule(HOURLY), *(trigger(f"/T{n}", missed=policy) for n, policy in enumerate(policies)))
@@ -120,7 +137,7 @@ def test_two_schedulers_that_read_the_same_plan_fire_once(admin, time, monkeypat
     def overtaken(*arguments):
         monkeypatch.setattr(firing, "_work_out", work_out)
         slower = work_out(*arguments)
-        firing.fire_due(time.now + timedelta(minutes=1))
+        firing.fire_due(time.now + timedelta(minutes=1), time.now)
         return slower
 
     monkeypatch.setattr(firing, "_work_out", overtaken)
