@@ -160,6 +160,7 @@ def every_kind(folder):
     own_days = {"closed": ["2027-12-24/2027-12-31"], "events": [{"name": "<b>", "dates": ["2027-05-04"]}]}
     month_end = {"every": "2 months", "days": [1, "last"], "at": ["06:30", "18:00:15"], "on_holiday": "next"}
     month_end |= {"start": "2027-01-01T09:00", "end": "2030-01-01T00:00Z", "exclude": ["2027-03-01"]}
+    of_the_set = {"outputs": {"how": "%{first.state}"}, "expires_after": "1h", "retries": 1}
     members = [
         {"name": "first", "target": "Everything", "parameters": {"count": 2}, "on_error": "second"},
         {"name": "second", "target": "Everything", "select_state": False},
@@ -177,6 +178,6 @@ def every_kind(folder):
         {"kind": "object_list", "path": f"{folder}/List", "members": ["Database"]},
         {"kind": "schedule", "path": f"{folder}/New year", "cron": "0 0 1 1 *"},
         {"kind": "trigger", "path": f"{folder}/Trigger", **trigger},
-        {"kind": "job_set", "path": f"{folder}/Set", "steps": members, "outputs": {"how": "%{first.state}"}},
+        {"kind": "job_set", "path": f"{folder}/Set", "steps": members, **of_the_set},
         {"kind": "job", "path": f"{folder}/Everything", "enabled": False, "steps_enabled": False, **job},
     ]

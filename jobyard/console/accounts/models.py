@@ -47,6 +47,11 @@ class Token(models.Model):
     def is_narrowed(self) -> bool:
         return self.within is not None or self.rights is not None
 
+    @property
+    def limits(self) -> dict[str, object] | None:
+        """The fields that narrow it, for what must remember them after it has gone."""
+        return {"within": self.within, "rights": self.rights} if self.is_narrowed else None
+
 
 class AuditEntry(models.Model):
     """Names are copied in, so that an entry outlives a rename or a deletion.

@@ -31,7 +31,7 @@ _CLAIM_UNRESTRICTED = _CLAIM.format(
     "",
     """
     id = (SELECT id FROM runs_run WHERE state = 'queued' AND gated_by = 0 ORDER BY priority DESC, id LIMIT 1)
-    AND NOT one_at_a_time AND expires_at IS NULL
+    AND NOT one_at_a_time AND expires_at IS NULL AND restart_of_id IS NULL
     AND NOT EXISTS (SELECT 1 FROM runs_queuegate)
     AND NOT EXISTS (SELECT 1 FROM runs_rulemember m WHERE m.node_id = runs_run.node_id)
     """,

@@ -124,7 +124,7 @@ class HeldRun:
 
     def set_variable(self, reference: str, name: str, value: Value) -> None:
         def write() -> None:
-            target = self._reach.resolve(reference, "edit")
+            target = self._reach.owner_of(reference, name)
             secret = declared_by(target).get(name.casefold())
             if secret is None:
                 raise StepError(f"{target.path} declares no variable '{name}'.")

@@ -1,14 +1,15 @@
 """The server's side of Start Jobs."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property
 
 from django.utils import timezone
 
 from jobyard.console.accounts import audit
 from jobyard.console.accounts.actors import Actor
-from jobyard.console.accounts.models import User
+from jobyard.console.accounts.models import Token, User
 from jobyard.console.jobs.associations import Reach
+from jobyard.console.refusals import Refusal
 from jobyard.console.runs import journal
 from jobyard.console.runs.admission import locks
 from jobyard.console.runs.children import Children
@@ -19,10 +20,12 @@ from jobyard.console.runs.runnable import runnable_at
 from jobyard.console.tree import access
 from jobyard.console.tree.kinds import RUNNABLE
 from jobyard.console.tree.models import Node, StoredValue
+from jobyard.console.tree.saving import check_authority
 from jobyard.steps.children import MOST_CHILDREN, Child, StartRequest, Wanted
 from jobyard.steps.errors import StepError
 from jobyard.steps.interpreter.journal import Entry
 from jobyard.steps.masking import Masker
+from jobyard.steps.problems import Invalid
 from jobyard.steps.values import Value, to_text
 
 
@@ -45,7 +48,7 @@ class Starter:
         self._request = request
         self._launches: list[_Launch] = []
         self._runs: dict[int, Run] = {}
-        self._author_may = cache(partial(_author_may, run))
+        self._may_read = cache(lambda node_id: access.may(self._author, "logs", Node(pk=node_id)))
         self._now = timezone.localtime(timezone=timezone.get_default_timezone()).strftime("%Y-%m-%d %H:%M:%S")
 
     @property
@@ -86,12 +89,15 @@ class Starter:
             return self._reach.starting_with(prefix or "")
         node = self._reach.resolve(reference, "run")
         if node.kind not in RUNNABLE:
-            raise StepError(f"{node.path} is not a job or a job set.")
+            raise StepError(f"{node.name} is not a job or a job set.")
         return [node]
 
     def _reset_origin(self, node: Node) -> None:
-        if not (self._reach.names(node, "edit") or self._author_may("edit", node.pk)):
-            raise StepError(f"To reset {node.path}, this job's author needs the right 'edit' on it.")
+        if not self._reach.names(node, "edit"):
+            try:
+                check_authority(self._author, node)
+            except (Refusal, Invalid):
+                raise StepError(f"To reset {node.name}, this job's author must be able to save it.") from None
         if node.stored_values.filter(role=StoredValue.Role.SET_BY_RUN).delete()[0]:
             actor = Actor(User(username=self._run.submitter_name), f"run {self._run.pk}")
             audit.record(actor, "variable.reset", node.path, node.pk, run=self._run.pk)
@@ -158,17 +164,19 @@ class Starter:
         run = self._runs[launch.run]
         finished = run.is_finished and not self._request.background
         child = Child(launch.name, run.pk, str(run.state), finished, launch.error)
-        if not (over and self._author_may("logs", run.node_id)):
+        if not (over and self._may_read(run.node_id)):
             return child
         details = {"outputs": run.outputs, "jobMetrics": _metrics(run)}
         return replace(child, error=launch.error or run.error, details=details)
 
-
-def _author_may(run: Run, right: str, node_id: int) -> bool:
-    author = run.revision.author
-    if author is None:
-        return run.revision.author_name == Actor.server().name
-    return access.may(Actor(author), right, Node(pk=node_id))
+    @cached_property
+    def _author(self) -> Actor:
+        """With the rights that they have now, within the limits of the token that saved the job."""
+        revision = self._run.revision
+        if revision.author:
+            return Actor(revision.author, token=revision.author_limits and Token(**revision.author_limits))
+        server = Actor.server()
+        return server if revision.author_name == server.name else Actor(User(is_active=False))
 
 
 def _metrics(run: Run) -> dict[str, Value]:

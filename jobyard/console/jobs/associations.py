@@ -9,6 +9,7 @@ from jobyard.console.tree import access, paths, references
 from jobyard.console.tree.models import Link, Node
 from jobyard.steps.errors import StepError
 from jobyard.steps.problems import Invalid
+from jobyard.steps.program import flatten
 
 
 class Reach:
@@ -18,13 +19,23 @@ class Reach:
 
     def resolve(self, reference: str, right: str) -> Node:
         """A reference is "#id" if it was checked on saving, and otherwise a path chosen by the run."""
+        return self._resolve(reference, right, (access.id_in(reference), right) in self._direct)
+
+    def owner_of(self, reference: str, variable: str) -> Node:
+        """The target of Set Variable. Saving reviewed only the variables that steps name with it."""
+        reviewed = any(
+            step.type.key == "set_variable"
+            and step.written.with_.get("target") == reference
+            and step.fixed("name").casefold() == variable.casefold()
+            for step in flatten(self._job.program.steps)
+        )
+        return self._resolve(reference, "edit", reviewed and access.id_in(reference) is not None)
+
+    def _resolve(self, reference: str, right: str, named_in_a_step: bool) -> Node:
         try:
             target = access.named(reference, self._node.folder_path).select_related("revision").first()
         except Invalid:
             target = None
-        named_in_a_step = (
-            access.id_in(reference) is not None and (access.id_in(reference), right) in self._direct
-        )
         if named_in_a_step and target is None:
             raise StepError("The object that this step refers to has been deleted.")
         if target and (named_in_a_step or (target.pk, right) in self._associated):

@@ -20,8 +20,8 @@ def overlay(
     return {name: value for name, value in weak.items() if name.casefold() in unset} | dict(strong)
 
 
-def secret_refused(target: Node, name: str) -> str:
-    return f"The value holds a secret, but the parameter '{name}' of {target.path} is not of type secret."
+def secret_refused(target: str, name: str) -> str:
+    return f"The value holds a secret, but the parameter '{name}' of {target} is not of type secret."
 
 
 def check_given(
@@ -41,7 +41,7 @@ def check_given(
         uses = compile_value(value, typed=True).uses
         read = {key.casefold() for key in (*uses.variables, *(bare for bare, _ in uses.names))}
         if read & secret and parameter.type != "secret":
-            raise Invalid.at(name, secret_refused(target, name))
+            raise Invalid.at(name, secret_refused(target.path, name))
 
 
 def check_started_jobs(node: Node) -> None:

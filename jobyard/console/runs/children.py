@@ -20,7 +20,10 @@ DEEPEST = 20
 
 
 class Children:
-    """A child that cannot start raises StepError. `columns` are further fields of Run."""
+    """A child that cannot start raises StepError. `columns` are further fields of Run.
+
+    The error names no path, as those who read the parent's log may not be allowed to see the target.
+    """
 
     def __init__(self, parent: Run, masker: Masker) -> None:
         self._parent = parent
@@ -36,7 +39,7 @@ class Children:
         }
         for name, value in parameters.items():
             if name.casefold() in plain and self._masker.value(value) != value:
-                raise StepError(secret_refused(target, name))
+                raise StepError(secret_refused("its target", name))
         parent = self._parent
         try:
             return NewRun(
@@ -50,7 +53,7 @@ class Children:
                 **columns,
             )
         except Invalid as error:
-            raise StepError(f"{target.path} cannot start. {error}") from None
+            raise StepError(f"Its parameters were refused. {error}") from None
 
     def resume(self, earlier_id: int, target: Node, revision: Any, **columns: Any) -> Run | None:
         """The child of an earlier attempt: as it is, or restarted. None if it has to start afresh."""
@@ -73,13 +76,13 @@ class Children:
 
     def _check_startable(self, target: Node) -> None:
         if target.deleted_at or target.revision_id is None:
-            raise StepError(f"{target.path} has been deleted.")
+            raise StepError("Its target has been deleted.")
         if not runnable_at(target.revision_id).enabled:
-            raise StepError(f"{target.path} is disabled.")
+            raise StepError("Its target is disabled.")
         if target.pk in self._ancestry:
-            raise StepError(f"{target.path} would be started from within its own run.")
+            raise StepError("Its target would be started from within its own run.")
         if len(self._ancestry) >= DEEPEST:
-            raise StepError(f"Runs nest at most {DEEPEST} deep, so {target.path} cannot start.")
+            raise StepError(f"Runs nest at most {DEEPEST} deep.")
 
     @cached_property
     def _ancestry(self) -> list[int]:

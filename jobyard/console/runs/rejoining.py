@@ -1,6 +1,8 @@
-"""Where the restart of a set's member belongs."""
+"""Where the restart of a child belongs."""
 
 import time
+
+from django.db.models import Q
 
 from jobyard.console.jobs.definition import job_at
 from jobyard.console.refusals import Conflict
@@ -40,3 +42,21 @@ def rejoin(parent: Run, old: Run, new: Run) -> None:
     journal.write_rows(journal.rows_for(parent.pk, [entry], Masker()))
     Run.objects.filter(pk=new.pk).update(parent=parent.pk, member=number, awaited=True)
     announcing.run_changed(parent.pk)
+
+
+def rejoin_step(new: Run) -> None:
+    """If a Start Jobs step still waits with the run that this carries on, it waits for this one too."""
+    parent = new.parent
+    if parent is None or parent.is_finished:
+        return
+    started = {
+        launch["run"]
+        for entry in journal.load_checkpoint(parent, {}).latest.values()
+        if entry.finished_at is None
+        for launch in entry.progress.get("children", ())
+    }
+    earlier = parent.children.filter(Q(pk=new.first_run_id) | Q(first_run_id=new.first_run_id))
+    if not started.isdisjoint(earlier.values_list("pk", flat=True)):
+        if parent.cancel_requests:
+            raise Conflict(f"Run {parent.pk}, which started it, is being cancelled. Restart it after that.")
+        Run.objects.filter(pk=new.pk).update(awaited=True)

@@ -14,7 +14,7 @@ from jobyard.console.runs.access import get_run
 from jobyard.console.runs.creating import set_parameters
 from jobyard.console.runs.freezing import Frozen
 from jobyard.console.runs.models import RESTARTABLE, Run, RunValue, State
-from jobyard.console.runs.rejoining import rejoin, set_to_rejoin
+from jobyard.console.runs.rejoining import rejoin, rejoin_step, set_to_rejoin
 from jobyard.console.runs.submitting import check_startable
 from jobyard.console.runs.values import load_values, store_value
 from jobyard.steps.definition import Written
@@ -46,6 +46,8 @@ def restart_run(actor: Actor, run_id: int, restart: Restart) -> Run:
         run = carry_on(old, restart, actor.name)
         if its_set:
             rejoin(its_set, old, run)
+        else:
+            rejoin_step(run)
         details = {"run": run.pk, "restart_of": old.pk, "step": old.failed_step, **restart.model_dump()}
         audit.record(actor, "run.restart", old.path, old.node_id, **details)
     return get_run(actor, run.pk)

@@ -16,6 +16,7 @@ from jobyard.steps.names import names_mentioned
 from jobyard.steps.problems import Invalid, validate
 from jobyard.steps.program import CompiledStep, Program, compile_program
 
+_AS_IN_A_JOB = ("enabled", "expires_after", "retries", "retry_delay", "parameters", "variables", "secrets")
 _PUBLIC = ("run", "state")  # of a member's result; the rest takes the right `logs`
 
 
@@ -63,7 +64,7 @@ def compile_set(data: Data) -> CompiledSet:
                 message = f"'{name}' cannot be read here: no link leads from it to this member."
                 raise Invalid.at((*member.location, "parameters"), message)
             reads.append((key, part))
-    shared = {key: getattr(written, key) for key in ("enabled", "parameters", "variables", "secrets")}
+    shared = {key: getattr(written, key) for key in _AS_IN_A_JOB}
     steering = frozenset(key for key, part in reads if part not in _PUBLIC)
     by_outputs = _reads(Uses.of(output.uses for output in program.outputs.values()), members)
     looked_into = steering | {key for key, part in by_outputs if part not in _PUBLIC}

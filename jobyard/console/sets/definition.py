@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field, JsonValue
 
 from jobyard.console.jobs.parameters import Parameter
+from jobyard.console.jobs.patience import Retries, WrittenDuration
 from jobyard.console.tree.variables import Declaring
 from jobyard.steps.definition import Name, Written
 from jobyard.steps.errors import suggestion
@@ -43,6 +44,12 @@ class JobSetDefinition(Declaring):
     """A disabled set can be started only by hand, by someone who could save it."""
     mode: Literal["serial", "parallel"] = "serial"
     """A serial set follows links from its first member. A parallel set starts them all, and has no links."""
+    expires_after: WrittenDuration = None
+    """A run of the set that is still waiting to start after this long expires."""
+    retries: Retries = None
+    """How often a failed set is carried on from the members that failed, from 0 to 99."""
+    retry_delay: WrittenDuration = None
+    """A pause before each retry."""
     parameters: list[Parameter] = []
     """Given when a run is submitted, and handed to each member that has a parameter of the same name."""
     steps: list[Member] = Field(default=[], max_length=MOST_MEMBERS, title="Members")

@@ -115,6 +115,7 @@ class Revision(models.Model):
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     author_name = models.CharField(max_length=150)
     author_had_host = models.BooleanField(default=False)
+    author_limits = models.JSONField(null=True)  # see Token.limits
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

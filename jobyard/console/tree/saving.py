@@ -77,6 +77,7 @@ def amend(actor: Actor, node: Node, definition: Data, action: str) -> None:
         author_id=last.author_id,
         author_name=actor.name,
         author_had_host=last.author_had_host,
+        author_limits=last.author_limits,
     )
     node.save(update_fields=["revision"])
     audit.record(actor, action, node.path, node.pk, before=last.number, after=last.number + 1)
@@ -155,6 +156,7 @@ def _write(actor: Actor, saved: Saved, data: Data) -> None:
         author_id=actor.user.pk,
         author_name=actor.name,
         author_had_host=had_host,
+        author_limits=actor.token.limits if actor.token else None,
     )
     node.save(update_fields=["revision"])
     references.record_links(node)

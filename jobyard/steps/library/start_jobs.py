@@ -8,6 +8,7 @@ from jobyard.steps.context import Context
 from jobyard.steps.contract import Effect, Fixed, Inputs, Outputs, Reference, step
 from jobyard.steps.errors import StepError
 from jobyard.steps.fields import PathOrId
+from jobyard.steps.interpreter.signals import Stop
 from jobyard.steps.values import Value
 
 STARTABLE = Reference(("job", "job_set"), right="run")
@@ -91,10 +92,17 @@ def start_jobs(inputs: StartJobsInputs, context: Context) -> StartJobsOutputs:
         success=None if inputs.background else not failed,
     )
     if failed and not inputs.report_only:
-        first = failed[0]
-        cause = f"{first.name} (run {first.run_id}) ended as {first.state}." if first.run_id else first.error
-        raise StepError(f"{len(failed)} of {len(children)} did not succeed. {cause}", outputs)
+        lost = [child for child in failed if child.state == "lost"]
+        message = f"{len(failed)} of {len(children)} did not succeed. {_fate((lost or failed)[0])}"
+        # A failure could be retried, which would repeat work whose outcome nobody knows.
+        raise Stop("lost", message) if lost else StepError(message, outputs)
     return outputs
+
+
+def _fate(child: Child) -> str:
+    if child.run_id:
+        return f"{child.name} (run {child.run_id}) ended as {child.state}."
+    return f"{child.name} did not start. {child.error}"
 
 
 def _request(inputs: StartJobsInputs) -> StartRequest:

@@ -93,7 +93,7 @@ def test_a_disabled_member_fails(jobs):
     jobs.apply(job_set("/S", A | {"on_error": "next"}, member("b", "/Warns")))
     jobs.job("/Ok", LOG, enabled=False)
     run = jobs.run("/S")
-    assert run["error"] == "Member 'a' failed: /Ok is disabled."
+    assert run["error"] == "Member 'a' failed: Its target is disabled."
     assert states(jobs, run["id"]) == {"a": "failed", "b": "warning"}
 
 

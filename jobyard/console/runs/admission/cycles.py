@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from jobyard.console.database import execute
 from jobyard.console.runs.admission import locks
-from jobyard.console.runs.cancelling import end_unheld_run
+from jobyard.console.runs.cancelling import cancel_children, end_unheld_run
 from jobyard.console.runs.models import Lock, Run, State
 
 _WAITS_FOR = """
@@ -48,6 +48,7 @@ def _break(cycle: list[int]) -> None:
         f"Deadlock: runs {named} wait for one another, for incompatibilities and for their children. "
         "This run is the youngest of them, and was failed so that the others can go on."
     )
+    cancel_children(blocked[0].pk, 1)  # a restarted member may be waiting for it to start
     end_unheld_run(blocked[0], State.FAILED, error)
 
 

@@ -10,6 +10,7 @@ from jobyard.console.runs.admission.expiring import expire
 from jobyard.console.runs.admission.locks import Blocker
 from jobyard.console.runs.admission.queues import Gates
 from jobyard.console.runs.models import Run
+from jobyard.console.runs.waking import wake
 
 _FIRST_IN_LINE = """
     SELECT * FROM runs_run WHERE state = 'queued' AND gated_by = %s ORDER BY priority DESC, id LIMIT 1
@@ -31,6 +32,13 @@ _BLOCK = """
         waiting_for = %s
     WHERE id = %s
 """
+_WAIT_FOR_SET = """
+    UPDATE runs_run SET state = 'waiting', gated_by = 0, waiting_for = 'its set to start'
+    WHERE id = %s AND awaited
+      AND EXISTS (SELECT 1 FROM runs_run p WHERE p.id = runs_run.parent_id AND p.started_at IS NULL)
+    RETURNING id
+"""
+_WAITING_MEMBERS = "SELECT id FROM runs_run WHERE parent_id = %s AND awaited AND state = 'waiting'"
 
 
 def next_in_line(gates: Gates) -> Run | None:
@@ -44,6 +52,10 @@ def admit(run: Run, gates: Gates) -> bool:
     """If so, the run has its locks. If not, it has left the line that it was first in."""
     if not run.started_at and run.expires_at and run.expires_at <= timezone.now():
         expire(run)
+        return False
+    # The restart of a member restarts its set, under whose locks and in whose turn it has to run.
+    if run.restart_of_id and run.member is not None and execute(_WAIT_FOR_SET, run.pk):
+        announcing.run_changed(run.pk)
         return False
     if (gate := gates.of(run)) and (obstacle := gates.obstacle(gate)):
         reason = f"its queue, which is {obstacle}"
@@ -64,6 +76,8 @@ def admit(run: Run, gates: Gates) -> bool:
         return False
     if wanted:
         locks.take(run)
+    for (member,) in execute(_WAITING_MEMBERS, run.pk) if run.restart_of_id else ():
+        wake(member)
     return True
 
 

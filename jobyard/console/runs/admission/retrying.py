@@ -22,7 +22,7 @@ def retry_if_due(ended: Run) -> None:
     if ended.state != State.FAILED or ended.retry >= ended.retries:
         return
     old = Run.objects.get(pk=ended.pk)  # the caller's copy is from before the run failed
-    if old.cancel_requests or not old.started_at:
+    if old.cancel_requests or not old.started_at or not old.node.definition.get("enabled", True):
         return
     columns = {"retries": old.retries, "retry": old.retry + 1, "retry_delay": old.retry_delay}
     wake_at = timezone.now() + timedelta(seconds=old.retry_delay)

@@ -94,6 +94,7 @@ class Migration(migrations.Migration):
                 ("definition", models.JSONField()),
                 ("author_name", models.CharField(max_length=150)),
                 ("author_had_host", models.BooleanField(default=False)),
+                ("author_limits", models.JSONField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "author",
