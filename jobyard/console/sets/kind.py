@@ -24,8 +24,10 @@ class JobSet(RunnableKind):
         return cleaned
 
     def slots(self, data: Data) -> Iterator[Slot]:
+        if not data.get("steps"):
+            return  # also the editor's sample, which would not compile
         looked_into = compile_set(data).looked_into
-        for index, member in enumerate(data.get("steps", ())):
+        for index, member in enumerate(data["steps"]):
             yield Slot(("steps", index, "target"), RUNNABLE, "run")
             if member["name"].casefold() in looked_into:
                 yield Slot(("steps", index, "target"), RUNNABLE, "logs")
