@@ -87,9 +87,8 @@ class Worker:
                 held[run_id].cancel_requests = requests
 
     def _run_slots(self, host: Host) -> None:
-        recover(
-            Run.objects.filter(worker__startswith=self._seat)
-        )  # those of the worker that this one replaces
+        # Whatever is running in this seat was left by the worker that this one replaces.
+        recover(Run.objects.filter(worker__startswith=self._seat))
         threads = [threading.Thread(target=self._slot, args=[host], daemon=True) for _ in range(self._slots)]
         for thread in threads:
             thread.start()

@@ -39,14 +39,24 @@ def park_a_run_and_stop(server, directory):
     run = server.admin.submit("/Job")
     server.admin.until_logged(run, "ready")
     server.process.terminate()
-    eventually(lambda: "Stopping" in server.output)
+    eventually(lambda: f"current step of run {run}." in server.output)
     (directory / "open").touch()
     server.process.wait()
     assert not (directory / "out").exists()
     return run
 
 
-def test_everything_works_after_a_rotation_and_nothing_old_is_left(start_server, tmp_path):
+def answer_a_callback(server, service):
+    server.admin.job(
+        "/Call", {"name": "Call", "type": "http", "with": {"url": service.url, "callback": True}}
+    )
+    run = server.admin.submit("/Call")
+    server.admin.until_state(run, "waiting")
+    server.admin.ok(server.admin.post(service.requests[0].callback_url, json={"status": "success"}))
+    server.admin.finish(run)
+
+
+def test_everything_works_after_a_rotation_and_nothing_old_is_left(start_server, service, tmp_path):
     server = start_server()
     visitor = Visitor(server)
     visitor.sign_in("admin")
@@ -55,6 +65,7 @@ def test_everything_works_after_a_rotation_and_nothing_old_is_left(start_server,
     assert "Jobyard is running" in server.cli("key", "rotate").stderr
     assert (server.home / "secrets.key").read_bytes() == old_key
 
+    answer_a_callback(server, service)
     parked = park_a_run_and_stop(server, tmp_path)
     for model, column in rekeying.SEALED_COLUMNS.items():
         assert server.sql(f"SELECT 1 FROM {model._meta.db_table} WHERE substr({column}, 1, 1) = ?", b"s"), (

@@ -164,7 +164,7 @@ def test_after_a_conflict_only_the_named_revision_is_overwritten(admin):
 
 def test_a_secret_is_kept_replaced_or_removed_and_never_sent(admin, folder):
     url = "postgresql://loader@db.example.com/dw"
-    typed = {"name": "Database", "d.with.sql.url": url, "d.with.sql.password": "hunter2"}
+    typed = {"name": "Database", "d.type": "sql", "d.with.sql.url": url, "d.with.sql.password": "hunter2"}
     assert Form(admin, "object_new", folder, "connection").save(typed).status_code == 200
     node = Node.objects.get(path="/Team/Database")
     form = Form(admin, "object_edit", node.pk)
