@@ -1,15 +1,14 @@
 """`make bench`, or `make bench ARGS=large_tree` for one of them."""
 
+import os
 import sys
+from importlib import import_module
 
-from tests.benchmarks import large_tree, long_runs, many_triggers, waiting_runs
+import django
 
-BENCHMARKS = {
-    "long_runs": long_runs,
-    "large_tree": large_tree,
-    "waiting_runs": waiting_runs,
-    "many_triggers": many_triggers,
-}
+BENCHMARKS = ["long_runs", "large_tree", "waiting_runs", "many_triggers"]
 
+os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+django.setup()
 for name in sys.argv[1:] or BENCHMARKS:
-    BENCHMARKS[name].main()
+    import_module(f"tests.benchmarks.{name}").main()

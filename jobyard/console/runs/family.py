@@ -5,11 +5,17 @@ import time
 from jobyard.console import sealing
 from jobyard.console.database import execute
 from jobyard.console.runs import announcing
-from jobyard.console.runs.models import Run, State, StepAttempt
+from jobyard.console.runs.models import Run, State
 from jobyard.console.runs.waking import wake
 
 GOOD = frozenset({State.SUCCEEDED, State.WARNING})
 _RELEASE = "UPDATE runs_run SET awaited = FALSE WHERE id = %s AND awaited RETURNING parent_id, member"
+# Plain SQL, as each child's end runs these while it holds the write lock.
+_RETRY = "SELECT min(id) FROM runs_run WHERE restart_of_id = %s"
+_NOTE = """
+    UPDATE runs_stepattempt SET state = %s, error = %s, finished_at = %s, private = %s, masked_result = NULL
+    WHERE run_id = %s AND number = %s AND finished_at IS NULL
+"""
 
 
 def child_ended(run: Run) -> None:
@@ -17,7 +23,7 @@ def child_ended(run: Run) -> None:
     if run.parent_id is None:
         return
     for parent_id, member in execute(_RELEASE, run.pk):
-        retry = Run.objects.filter(restart_of=run.pk).values_list("pk", flat=True).first()
+        [(retry,)] = execute(_RETRY, run.pk)
         if retry:
             Run.objects.filter(pk=retry).update(parent=parent_id, member=member, awaited=True)
         if member is not None:
@@ -27,7 +33,7 @@ def child_ended(run: Run) -> None:
 
 
 def awaits_children(run_id: int) -> bool:
-    return Run.objects.filter(parent=run_id, awaited=True).exists()
+    return bool(execute("SELECT 1 FROM runs_run WHERE awaited AND parent_id = %s LIMIT 1", run_id))
 
 
 def last_restart(run: Run) -> Run:
@@ -43,11 +49,7 @@ def member_error(child_id: int, state: str) -> str:
 
 
 def _note_in_journal(parent_id: int, member: int, child_id: int, state: str) -> None:
-    StepAttempt.objects.filter(run=parent_id, number=member, finished_at=None).update(
-        state=state,
-        error=member_error(child_id, state),
-        finished_at=None if state == State.RUNNING else time.time(),
-        private=sealing.pack([{"run": child_id, "state": str(state)}, {}, {}], sealed=False),
-        masked_result=None,
-    )
+    finished_at = None if state == State.RUNNING else time.time()
+    private = sealing.pack([{"run": child_id, "state": str(state)}, {}, {}], sealed=False)
+    execute(_NOTE, str(state), member_error(child_id, state), finished_at, private, parent_id, member)
     announcing.run_changed(parent_id)
