@@ -8,7 +8,7 @@ from contextlib import closing
 
 from tests.benchmarks.measuring import fresh_server, p95_milliseconds, signed_in
 
-FOLDERS, JOBS, GRANTS, DEPTH, RUNS, SAMPLES = 5_000, 45_000, 5_000, 10, 20_000, 40
+FOLDERS, JOBS, GRANTS, DEPTH, RUNS, SAMPLES = 5_000, 45_000, 5_000, 10, 20_000, 100
 WORDS = ["load", "export", "billing", "ledger", "orders", "payroll", "report", "sync", "archive", "feed"]
 JOB = json.dumps({"steps": [{"name": "s", "type": "log", "with": {"message": "."}}]})
 
@@ -70,20 +70,20 @@ def grant(database, user, nodes):
     )
 
 
-def measure(server, name, api, chance):
+def requests_of(server, name, api, chance):
     browser = signed_in(server, name)
     folders = [item["id"] for item in api.get("objects/?kind=folder&limit=1000").json()["results"]]
     some = [chance.choice(folders) for _ in range(SAMPLES)]
     words = [f"{chance.choice(WORDS)} {chance.randrange(10, 100)}" for _ in range(SAMPLES)]
     return {
-        "home page": p95_milliseconds(browser, ["/"] * SAMPLES),
-        "folder page, with the tree": p95_milliseconds(browser, [f"/objects/{folder}/" for folder in some]),
-        "opening a branch": p95_milliseconds(browser, [f"/objects/{folder}/branches/" for folder in some]),
-        "search page": p95_milliseconds(browser, [f"/search/?q={word}" for word in words]),
-        "run list": p95_milliseconds(browser, ["/runs/"] * SAMPLES),
-        "REST objects": p95_milliseconds(api, ["objects/"] * SAMPLES),
-        "REST search": p95_milliseconds(api, [f"objects/?q={word}" for word in words]),
-        "REST runs": p95_milliseconds(api, ["runs/"] * SAMPLES),
+        "home page": (browser, ["/"] * SAMPLES),
+        "folder page, with the tree": (browser, [f"/objects/{folder}/" for folder in some]),
+        "opening a branch": (browser, [f"/objects/{folder}/branches/" for folder in some]),
+        "search page": (browser, [f"/search/?q={word}" for word in words]),
+        "run list": (browser, ["/runs/"] * SAMPLES),
+        "REST objects": (api, ["objects/"] * SAMPLES),
+        "REST search": (api, [f"objects/?q={word}" for word in words]),
+        "REST runs": (api, ["runs/"] * SAMPLES),
     }
 
 
@@ -100,10 +100,9 @@ def main():
                 grant(database, "scattered", chance.sample(folders + jobs, GRANTS - 52))
             with database:
                 add_runs(server, database, chance, jobs)
-        results = {
-            name: measure(server, name, api, chance)
-            for name, api in {"admin": server.admin, **people}.items()
-        }
-    print(f"{'p95 in ms':28}" + "".join(f"{name:>12}" for name in results))
-    for what in results["admin"]:
-        print(f"{what:28}" + "".join(f"{times[what]:12.0f}" for times in results.values()))
+        people = {"admin": server.admin, **people}
+        requests = [requests_of(server, name, api, chance) for name, api in people.items()]
+        print(f"{'p95 in ms':28}" + "".join(f"{name:>12}" for name in people))
+        for what in requests[0]:
+            times = p95_milliseconds([own[what] for own in requests])
+            print(f"{what:28}" + "".join(f"{time:12.0f}" for time in times))

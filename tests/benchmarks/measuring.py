@@ -33,15 +33,16 @@ def signed_in(server, name):
     return browser
 
 
-def p95_milliseconds(client, addresses):
-    client.get(addresses[0])
-    samples = []
-    for address in addresses:
-        start = time.perf_counter()
-        reply = client.get(address)
-        samples.append(1000 * (time.perf_counter() - start))
-        assert reply.status_code == 200, (address, reply.status_code)
-    return statistics.quantiles(samples, n=20)[-1]
+def p95_milliseconds(askers):
+    """For each (client, addresses). They take turns, so that a slow spell of the machine hits all alike."""
+    samples = [[] for _ in askers]
+    for addresses in zip(*(addresses for _, addresses in askers), strict=True):
+        for (client, _), address, own in zip(askers, addresses, samples, strict=True):
+            start = time.perf_counter()
+            reply = client.get(address)
+            own.append(1000 * (time.perf_counter() - start))
+            assert reply.status_code == 200, (address, reply.status_code)
+    return [statistics.quantiles(own, n=20)[-1] for own in samples]
 
 
 class WorkerMemory:

@@ -12,7 +12,7 @@ from django.db.models.expressions import RawSQL
 from jobyard.console.database import execute
 
 # Up to this many objects, listing all that a user can reach is quicker than testing rows one by one.
-FEW = 3_000
+FEW = 10_000
 
 _HOLDERS = (
     "tree_usergrant g WHERE g.user_id = %s",

@@ -9,7 +9,7 @@ from jobyard.console.tree import paths
 from jobyard.console.tree.models import Node, NodeQuerySet
 from jobyard.console.tree.searching import top_objects, visible_objects
 
-MOST_BRANCHES = 100
+MOST_BRANCHES = 50
 
 
 @dataclass(frozen=True)
