@@ -18,12 +18,14 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, request):
     """Fails the test on any console error, which is also how Chromium reports a CSP violation.
 
     A test that provokes one adds a part of its text to `page.expected_errors`, such as "status of 400".
+    An indirect parameter sets the browser's time zone.
     """
-    context = browser.new_context(viewport={"width": 1400, "height": 900}, timezone_id="UTC")
+    zone = getattr(request, "param", "UTC")
+    context = browser.new_context(viewport={"width": 1400, "height": 900}, timezone_id=zone)
     page = context.new_page()
     page.expected_errors, errors = [], []
     context.on("console", lambda message: message.type == "error" and errors.append(message.text))

@@ -16,6 +16,7 @@ def new(page, server):
     return open_form
 
 
+@pytest.mark.parametrize("page", ["America/New_York"], indirect=True)
 def test_pickers_follow_the_frequency_and_times_are_in_the_schedules_zone(new, page, server):
     new("schedule", "Evenings")
     page.get_by_label("Repeats").select_option("month")

@@ -47,10 +47,8 @@ class Runs(View):
         return self.page(runs, "-id", wanted, shown_to(self.actor))
 
     def post(self, request: Request) -> Response:
-        run, is_new = submit_run(self.actor, self.body(Submission), request.META.get("HTTP_IDEMPOTENCY_KEY"))
-        return Response(
-            run_data(run, details=access.may(self.actor, "logs", run.node)), 201 if is_new else 200
-        )
+        run = submit_run(self.actor, self.body(Submission), request.META.get("HTTP_IDEMPOTENCY_KEY"))
+        return Response(run_data(run, details=access.may(self.actor, "logs", run.node)), 201)
 
 
 class RunDetail(View):

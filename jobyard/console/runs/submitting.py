@@ -51,14 +51,14 @@ class Submission(Written):
         return at
 
 
-def submit_run(actor: Actor, submission: Submission, idempotency_key: str | None = None) -> tuple[Run, bool]:
-    """Gives the run, and whether it is new: the same key gives the same run again."""
+def submit_run(actor: Actor, submission: Submission, idempotency_key: str | None = None) -> Run:
+    """The same key gives the same run again."""
     if idempotency_key is not None and not 0 < len(idempotency_key) <= 200:
         raise Invalid.at("Idempotency-Key", "A key has 1 to 200 characters.")
     node = _runnable(actor, submission.target)
     digest = _digest(submission) if idempotency_key else ""
     if earlier := _earlier_run(actor, idempotency_key, digest):
-        return earlier, False
+        return earlier
     parameters, aims = take_aims(actor, node, submission.parameters)
     new = NewRun(
         node,
@@ -77,10 +77,10 @@ def submit_run(actor: Actor, submission: Submission, idempotency_key: str | None
     )
     with write_transaction():
         if earlier := _earlier_run(actor, idempotency_key, digest):
-            return earlier, False
+            return earlier
         run = new.save()
         audit.record(actor, "run.submit", node.path, node.pk, run=run.pk)
-    return run, True
+    return run
 
 
 def _runnable(actor: Actor, target: str) -> Node:

@@ -19,7 +19,7 @@ def test_the_same_key_gives_the_same_run_but_not_for_another_request(admin):
 
     first, again, other = post(), post(), post(parameters={"p": "x"})
     assert (first.status_code, again.json()["id"], other.status_code) == (201, first.json()["id"], 409)
-    assert Run.objects.count() == 1
+    assert (again.status_code, Run.objects.count()) == (201, 1)
 
 
 def test_runs_are_claimed_by_priority_then_age(admin):

@@ -28,7 +28,7 @@ def start(request: HttpRequest, node_id: int) -> HttpResponse:
     def act() -> str:
         if form.cleaned_data["schedule"]:
             return reverse("object", args=[save_trigger(actor, job, form.submission(), form.cleaned_data).pk])
-        run, _ = submit_run(actor, form.submission(), form.cleaned_data["key"])
+        run = submit_run(actor, form.submission(), form.cleaned_data["key"])
         return _address(run)
 
     return dialog(request, "runs/start.html", form, act, {"node": job})
