@@ -92,12 +92,10 @@ def revoke_all(actor: Actor, tokens: QuerySet[Token]) -> None:
 
 
 def token_with_text(text: str) -> Token | None:
-    # Plain SQL, as every REST call begins here.
-    for token in Token.objects.raw("SELECT * FROM accounts_token WHERE digest = %s", [_digest(text)]):
-        for user in User.objects.raw("SELECT * FROM accounts_user WHERE id = %s", [token.user_id]):
-            token.user = user
-            return token
-    return None
+    try:
+        return Token.objects.select_related("user").get(digest=_digest(text))
+    except Token.DoesNotExist:
+        return None
 
 
 def actor_for_header(authorization: str) -> Actor | None:
